@@ -11,6 +11,7 @@ from pathlib import Path
 from reactloop import LLM, Answer, Run, Step, Toolbox, check_tools_module, load_prompt
 from reactloop.dialects import first_move, tidy, unescape
 from reactloop.run.guards import is_stuck, repeated
+from reactloop.run.provenance import miscopied
 
 check_tools_module(__file__)  # another file named tools.py could hide ours
 from tools import TOOLS  # noqa: E402
@@ -97,6 +98,9 @@ def react_agent(
             elif earlier := repeated(toolbox[name], run.steps):  # with no other new call since
                 words = f"You already made this call, and it gave: {earlier.observation!s:.200}"
                 observation = run.refuse("repeat", f"{words}\nAnswer, or try something different.")
+            elif meant := miscopied(argument, run.sources):  # such as 7205301 for 7,250,301
+                words = f'Error: you miscopied a number. Did you mean {name}("{meant}")?'
+                observation = run.refuse("miscopied_number", words)
             elif approve and (verdict := run.ask_user(approve)) is not True:
                 words = verdict or "The user declined this call. Do not make it again."
                 observation = run.refuse("declined", words)

@@ -79,7 +79,7 @@ def evaluate(node: ast.expr) -> arithmetic.Value:
             return arithmetic.apply(operator, [evaluate(left), evaluate(right)])
         case ast.Call(ast.Name(name), arguments, keywords=[]):  # round(22 / 7, 2)
             return arithmetic.apply(name, [evaluate(argument) for argument in arguments])
-        case ast.List(items) | ast.Tuple(items):  # the [541, 472] of sum([541, 472])
+        case ast.List(items) | ast.Tuple(items):  # the [18, 24] of sum([18, 24])
             return [evaluate(item) for item in items]
     raise ToolError(f"that is not arithmetic. {notation.ADVICE}")
 

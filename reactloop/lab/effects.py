@@ -64,6 +64,7 @@ def effects(pairs: list[Pair]) -> list[Effect]:
     tools = sorted({tool for pair in pairs for result in pair for tool in result.run.tool_calls})
     shares: dict[str, Measure] = {f"Runs that called {t}": partial(called, t) for t in tools} | {
         "Runs with a note": lambda r: any(step.notes for step in r.run.steps),
+        "Answers of three words or fewer": lambda r: r.run.found and len(r.run.text.split()) <= 3,
         RIGHT_ANSWERS: lambda r: r.score.correct,
     }
     counts: dict[str, Measure] = {

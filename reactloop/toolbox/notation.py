@@ -14,7 +14,8 @@ from reactloop.toolbox import ToolError, arithmetic
 MAX_CHARS = 10_000
 MAX_BRACKETS = 50  # one inside another
 MAX_DEPTH = 400  # of the tree, so also the terms of a sum written with +
-ADVICE = "Write numbers and operators only, such as (541 + 472) / 2."
+ADVICE = "Write numbers and operators only, such as (18 + 24) / 2."
+STRAY_COMMA = "a comma cannot stand there. Put a list in a function: sum, mean, min or max(1, 2)."
 AMBIGUOUS_COMMA = (
     "the comma in {} is ambiguous: it may be the number {}, or the two numbers {}. Write decimals "
     "with a point, large numbers without separators, and a space after each comma of a list."
@@ -132,7 +133,7 @@ class Level:
     def resolved(self) -> str:
         text = "".join(self.pieces)
         spaced = ", " in text
-        if self.takes != "list" or spaced:  # in max(541,472) the comma parts two numbers
+        if self.takes != "list" or spaced:  # in max(318,246) the comma parts two numbers
             text = re.sub(GROUPED.format(","), lambda digits: digits[0].replace(",", ""), text)
         if (
             (self.takes == "one" and "," in text)
@@ -142,7 +143,7 @@ class Level:
             or (text.count(",") > 1 and re.search(r"(?<![\d.])[1-9]\d?,\d{3}(?!\d)", text))
         ):
             if not (pair := re.search(r"(\d{1,20}),(\d{1,20})", text)):
-                raise ToolError(f"a comma cannot stand there. {ADVICE}")
+                raise ToolError(STRAY_COMMA)
             left, right = pair.groups()
             one = f"{left}{'' if len(right) == 3 and int(left) else '.'}{right}"
             raise ToolError(AMBIGUOUS_COMMA.format(f"{left},{right}", one, f"{left}, {right}"))

@@ -49,6 +49,12 @@ def without_branch(condition):
             lambda a: "KeyError" in a.steps[0].observation,
         ),
         ("repeated(", [SUM, SUM, DONE], {}, lambda a: a.tool_calls == {"calculate": 2}),
+        (
+            "miscopied(",
+            [act("search_web", "Paris population"), act("calculate", "2012650"), DONE],
+            {},
+            lambda a: "calculate" in a.tool_calls,
+        ),
         ("approve", [SUM, DONE], {"approve": lambda *call: False}, lambda a: bool(a.tool_calls)),
         ("is_stuck", ["Hm."] * 6, {}, lambda a: len(a.steps) == 6),
         ("== max_steps", [SUM], {"max_steps": 1}, lambda a: a.tool_calls and not notes(a)),

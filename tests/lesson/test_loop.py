@@ -79,6 +79,24 @@ def test_a_repeat_is_not_run_and_ends_the_run():
     assert "- 42" in answer
 
 
+@pytest.mark.parametrize("slip", ["38250417", "382050417", "3825417", "38205417"])
+def test_a_miscopied_number_is_refused_and_the_call_is_offered_mended(slip):
+    replies = act("calculate", f"{slip} - 17"), act("calculate", "38,251,417 - 17"), DONE
+    answer, _ = run(*replies, question="What is 38,251,417 less 17?")
+    first, second, _ = answer.steps
+    assert (first.ran, first.note_names) == (False, ["miscopied_number"])
+    assert 'calculate("38,251,417 - 17")' in first.observation
+    assert second.observation == "38251400"
+
+
+@pytest.mark.parametrize(
+    "number", ["38251417", "38,251,418", "38251400", "38251917", "0.38251418", "97251417", "386400"]
+)
+def test_a_number_that_is_copied_rounded_given_or_unlike_is_not_refused(number):
+    answer, _ = run(act("calculate", f"{number} * 1"), DONE, question="38,251,417 or 38251917?")
+    assert answer.steps[0].ran
+
+
 def test_a_failed_call_may_be_retried():
     results = iter(["Error: busy", "Error: busy", "42"])
     answer, _ = run(*[act("lambda", "x")] * 3, DONE, tools=[lambda text: next(results)])
