@@ -21,7 +21,7 @@ test: $(VENV)/installed-dev
 # make bench DATA=folder; docs/benchmarks.md says what the folder holds.
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/overhead.py
-	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/speed.py $(RESULTS)
 	$(if $(DATA),,$(error The other benchmarks need the data sets: make bench DATA=folder))
 	$(BIN)/python benchmarks/search.py $(DATA)
 	$(BIN)/python benchmarks/answers.py $(DATA) $(RESULTS)

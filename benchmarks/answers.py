@@ -8,15 +8,16 @@ Runs are saved as they end, so it resumes, and a larger --limit adds to what is 
 import argparse
 import json
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from agent import react_agent
-from reactloop import evaluate
+from reactloop import Answer, evaluate
 
 SETS = ("svamp", "squad", "hotpotqa", "gsm8k")
 # Questions that were ever read while writing a prompt do not count. They stand before these rows.
-FIRST_ROW = {"svamp": 160, "squad": 110, "hotpotqa": 60, "gsm8k": 0}
+FIRST_ROW = {"svamp": 140, "squad": 90, "hotpotqa": 80, "gsm8k": 0}
 
 
 def questions_of(data: Path, name: str, limit: int) -> list[dict[str, Any]]:
@@ -32,6 +33,12 @@ def questions_of(data: Path, name: str, limit: int) -> list[dict[str, Any]]:
     ]
 
 
+def guards(run: Answer) -> set[str]:
+    """The names of a run's notes, and of its ending if that was no answer."""
+    noted = {name for step in run.steps for name in step.note_names}
+    return (noted | {run.stop_reason}) - {"answered"}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -40,14 +47,19 @@ def main() -> None:
     parser.add_argument(
         "--modes", nargs="+", choices=("agent", "no-tools"), default=("agent", "no-tools")
     )
-    parser.add_argument("--limit", type=int, default=20)
+    parser.add_argument("--limit", type=int, default=60)
     given = parser.parse_args()
+    runs = []
     for mode in given.modes:
         for name in given.sets:
             questions = questions_of(given.data, name, given.limit)
             out = given.results / f"{name}-{mode}"
             evaluation = evaluate(react_agent, questions, no_tools=mode == "no-tools", out=out)
             print(f"{name}, {mode}\n{evaluation!r}\n", flush=True)
+            runs += [result.run for result in evaluation.results if mode == "agent"]
+    fired = Counter(name for run in runs for name in guards(run))
+    print(f"Of {len(runs)} runs with tools, each guard fired in:")
+    print(*(f"  {name}: {count}" for name, count in fired.most_common()), sep="\n")
 
 
 if __name__ == "__main__":

@@ -1,25 +1,53 @@
 """One framework's side of peers.py. It runs in that framework's environment.
 
-    python benchmarks/peer.py NAME SERVER
+    python benchmarks/peer.py NAME URL
 
-It reads a question a line, and writes a line with the answer and the tokens sent, all as JSON.
+It reads a question a line, and writes an answer a line, both as JSON. Every side has the default
+tools, six calls to the model, and the worked examples of prompt.md, in its own format.
 """
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
+import agent
+from reactloop import Toolbox, load_prompt
 from reactloop.base import context
 from reactloop.models.local.embedded import MAX_REPLY_TOKENS, EmbeddedModel
 from tools import TOOLS
 
-MAX_STEPS = 6
+MAX_CALLS = 6
+# What our rules 2, 4 and 6 ask for. The peers' own prompts teach their formats.
+ADVICE = (
+    "Look up each fact about the real world with search_web. A maths problem gives all its own "
+    "facts. Never do arithmetic in your head. Answer with only the name or number asked for."
+)
 Ask = Callable[[str], object]
-sent: list[int] = []  # the prompt tokens of each request, as a hosted model would bill them
+
+
+@dataclass
+class Example:
+    question: str
+    searches: list[tuple[str, str, str]]  # a thought, a query and an observation
+    thought: str
+    answer: str
+
+
+def examples() -> list[Example]:
+    turns = load_prompt(agent.PROMPT, Toolbox(TOOLS)).messages[1:]
+    text = "\n".join(turn["content"] for turn in turns)
+    search = r'Thought: (.*)\nAction: search_web\("(.*)"\)\nObservation: (.*)\n'
+    whole = r"Question: (.*)\n((?:.*\n)*?)Thought: (.*)\nFinal Answer: (.*)"
+    return [
+        Example(question, re.findall(search, middle), thought, answer)
+        for question, middle, thought, answer in re.findall(whole, text)
+    ]
 
 
 def sized(function: Callable[[str], str]) -> Callable[[str], str]:
@@ -34,23 +62,22 @@ def sized(function: Callable[[str], str]) -> Callable[[str], str]:
     return call
 
 
-def reactloop(url: str) -> Ask:
-    from agent import react_agent
+def reactloop(url: str, key: str) -> Ask:
     from reactloop.models.compatible import CompatibleModel
     from reactloop.models.providers import Provider
 
-    model = CompatibleModel(Provider("llamacpp", url), url, "none", "model", 0)
+    model = CompatibleModel(Provider("llamacpp", url), url, key, "model", 0)
     model.reply_tokens, model.observation_chars = MAX_REPLY_TOKENS, EmbeddedModel.observation_chars
 
     def ask(question: str) -> str:
-        answer = react_agent(question, MAX_STEPS, llm=model, verbose=False)
-        sent.extend(step.prompt_tokens for step in answer.steps)
+        answer = agent.react_agent(question, MAX_CALLS, llm=model)
         return answer if answer.found else ""
 
     return ask
 
 
-def smolagents(url: str) -> Ask:
+def smolagents(url: str, key: str) -> Ask:
+    """CodeAgent, which its docs recommend. Our examples take the place of its six."""
     from smolagents import CodeAgent, OpenAIModel, tool
 
     def as_tool(function: Callable[[str], str], argument: str) -> Any:
@@ -58,69 +85,106 @@ def smolagents(url: str) -> Ask:
         function.__doc__ = f"{function.__doc__}\n\nArgs:\n    {argument}: The {argument}."
         return tool(function)
 
-    model = OpenAIModel("model", url, "none", temperature=0, max_tokens=MAX_REPLY_TOKENS)
+    def written(example: Example) -> str:
+        step = "Thought: {}\n<code>\n{}\n</code>\n"
+        text = f'---\nTask: "{example.question}"\n\n'
+        for thought, query, observation in example.searches:
+            text += step.format(thought, f'print(search_web(query="{query}"))')
+            text += f"Observation: {observation}\n\n"
+        return text + step.format(example.thought, f'final_answer("{example.answer}")') + "\n"
+
+    model = OpenAIModel("model", url, key, temperature=0, max_tokens=MAX_REPLY_TOKENS)
     tools = list(map(as_tool, map(sized, TOOLS), ("query", "title", "expression")))
-    tools[0].name = "web_search"  # its prompt's examples use this name, and a small model copies it
     # After max_steps it makes one more call, for an answer.
-    agent = CodeAgent(tools=tools, model=model, max_steps=MAX_STEPS - 1)
+    peer = CodeAgent(tools=tools, model=model, max_steps=MAX_CALLS - 1, instructions=ADVICE)
+    opening, rest = peer.prompt_templates["system_prompt"].split(" using notional tools:\n")
+    closing = rest.split("notional tools that might not exist for you. ")[1]
+    worked = "".join(map(written, examples()))
+    peer.prompt_templates["system_prompt"] = f"{opening}:\n{worked}{closing}"
+    ask: Ask = peer.run
+    return ask
+
+
+def langchain(url: str, key: str) -> Ask:
+    """create_agent, with native tool calls. The examples are earlier turns of the chat."""
+    from langchain.agents import create_agent
+    from langchain.agents.middleware import ModelCallLimitMiddleware
+    from langchain.messages import AIMessage, HumanMessage, ToolMessage
+    from langchain_openai import ChatOpenAI
+
+    turns: list[Any] = []
+    for example in examples():
+        turns.append(HumanMessage(example.question))
+        for _, query, observation in example.searches:
+            call = {"name": "search_web", "args": {"query": query}, "id": f"call_{len(turns)}"}
+            turns.append(AIMessage("", tool_calls=[call]))
+            turns.append(ToolMessage(observation, tool_call_id=call["id"]))
+        turns.append(AIMessage(example.answer))
+    model = ChatOpenAI(
+        model="model", base_url=url, api_key=key, temperature=0, max_tokens=MAX_REPLY_TOKENS
+    )
+    limit = ModelCallLimitMiddleware(run_limit=MAX_CALLS, exit_behavior="error")
+    peer = create_agent(model, list(map(sized, TOOLS)), system_prompt=ADVICE, middleware=[limit])
 
     def ask(question: str) -> object:
-        result = agent.run(question, return_full_result=True)
-        sent.append(result.token_usage.input_tokens if result.token_usage else 0)
-        return result.output
+        messages = peer.invoke({"messages": [*turns, HumanMessage(question)]})["messages"]
+        for message in messages[len(turns) :]:
+            message.pretty_print()
+        return messages[-1].text
 
     return ask
 
 
-def langchain(url: str) -> Ask:
-    from langchain_classic.agents import AgentExecutor, create_react_agent
-    from langchain_classic.agents.mrkl.prompt import FORMAT_INSTRUCTIONS, PREFIX, SUFFIX
-    from langchain_core.callbacks import get_usage_metadata_callback
-    from langchain_core.prompts import PromptTemplate
-    from langchain_core.tools import tool
-    from langchain_openai import ChatOpenAI
+def dspy(url: str, key: str) -> Ask:
+    """ReAct, with no optimiser. The examples are the history that it starts from."""
+    import dspy
+    from dspy.adapters.types.tool import ToolCallResults
 
-    # These parts make up the prompt in create_react_agent's documentation.
-    template = "\n\n".join([PREFIX, "{tools}", FORMAT_INSTRUCTIONS, SUFFIX])
-    model = ChatOpenAI(
-        model="model",
-        base_url=url,
-        api_key="none",
-        temperature=0,
-        max_tokens=MAX_REPLY_TOKENS,
-        stream_usage=True,
-    )
-    tools = [tool(sized(function)) for function in TOOLS]
-    agent = create_react_agent(model, tools, PromptTemplate.from_template(template))
-    executor = AgentExecutor(
-        agent=agent, tools=tools, max_iterations=MAX_STEPS, handle_parsing_errors=True, verbose=True
-    )
+    def event(thought: str, name: str, arguments: dict[str, str], result: object) -> dict[str, Any]:
+        calls = [dspy.ToolCalls.ToolCall(id=f"call_{len(events)}", name=name, args=arguments)]
+        results = ToolCallResults.from_tool_calls_and_values(calls, [result])
+        made = dspy.ToolCalls(tool_calls=calls, tool_call_results=results)
+        return {"next_thought": thought, "tool_calls": made}
+
+    events: list[dict[str, Any]] = []
+    for example in examples():
+        first, answer = len(events), {"answer": example.answer}
+        for thought, query, observation in example.searches:
+            events.append(event(thought, "search_web", {"query": query}, observation))
+        events.append(event(example.thought, "submit", answer, answer) | answer)
+        events[first]["question"] = example.question
+    model = dspy.LM(
+        "openai/model", api_base=url, api_key=key, model_type="chat", cache=False,
+        temperature=0, max_tokens=MAX_REPLY_TOKENS,
+    )  # fmt: skip
+    dspy.configure(lm=model)
+    signature = dspy.Signature("question -> answer", ADVICE)
+    peer = dspy.ReAct(signature, list(map(sized, TOOLS)), max_iters=MAX_CALLS - 1)  # and a submit
 
     def ask(question: str) -> object:
-        with get_usage_metadata_callback() as counter:
-            output = executor.invoke({"input": question})["output"]
-        sent.extend(usage["input_tokens"] for usage in counter.usage_metadata.values())
-        return output
+        try:
+            return peer(question=question, history=dspy.History(messages=list(events))).answer
+        finally:
+            print(question, *(call["outputs"] for call in model.history), sep="\n")
+            model.history.clear()
 
     return ask
 
 
 def main() -> None:
-    name, server = sys.argv[1:]
-    ask = {"reactloop": reactloop, "smolagents": smolagents, "langchain": langchain}[name](
-        f"{server}/v1"
-    )
-    print("ready", flush=True)
+    name, url = sys.argv[1:]
+    sides = {side.__name__: side for side in (reactloop, smolagents, langchain, dspy)}
+    with redirect_stdout(sys.stderr):
+        ask = sides[name](url, os.environ["RACE_KEY"])
     for line in sys.stdin:
         question, os.environ["REACT_LIBRARY"] = json.loads(line)
         with redirect_stdout(sys.stderr):
             try:
                 answer = str(ask(question))
-            except Exception as error:
+            except Exception as error:  # a framework that raises has given no answer
                 answer = ""
                 print(repr(error))
-        print(json.dumps([answer, sum(sent)]), flush=True)
-        sent.clear()
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,87 +1,135 @@
-"""reactloop, smolagents and LangChain: one llama-server, the same tools, the same questions.
+"""reactloop, smolagents, LangChain and DSPy: one server, the same tools, the same questions.
 
-    python benchmarks/peers.py DATA RESULTS [--agents langchain] [--limit N]
+    python benchmarks/peers.py DATA RESULTS [--limit N] [--agents reactloop dspy]
 
-Each framework is installed in its own environment under RESULTS. It resumes.
+The agents take turns, question by question. Each framework is installed in its own environment
+under RESULTS, and its traces go to peer-NAME/log.txt there. It resumes.
 """
 
 import argparse
 import json
 import os
 import re
+import secrets
 import subprocess
 import sys
 import time
-import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from answers import SETS, questions_of
-from served import llama_server
+import requests
+from answers import questions_of
 
+from reactloop.lab import chance
 from reactloop.lab.questions import Question
 from reactloop.lab.scoring import score
+from reactloop.models.local import engine, weights
 
 PACKAGES = {
     "reactloop": [],
-    "langchain": ["langchain-classic==1.1.0", "langchain-openai==1.8.11"],
     "smolagents": ["smolagents[openai]==1.26.0"],
+    "langchain": ["langchain==1.7.1", "langchain-openai==1.8.11"],
+    "dspy": ["dspy==3.5.1"],
 }
-SERVER_OPTIONS = "-c 8192 --metrics --flash-attn off".split()
+SETS = ("svamp", "squad", "hotpotqa")  # they take turns, so any limit has a share of each
+# There is room to keep every agent's prompt, so that taking turns costs none of them a new reading.
+SERVER = {"n_ctx": 8192, "n_parallel": 1, "cache_ram_mib": 6144, "endpoint_metrics": True}
+KEY = secrets.token_hex(16)
 HERE = Path(__file__).resolve().parent
+Row = dict[str, Any]
 
 
 def python_for(agent: str, results: Path) -> str:
     if not PACKAGES[agent]:
         return sys.executable
     python = results / f"venv-{agent}" / "bin" / "python"
-    if not python.exists():
+    if not (done := python.parents[1] / "installed").exists():
         subprocess.run([sys.executable, "-m", "venv", python.parents[1]], check=True)
-    install = ["-m", "pip", "install", "--quiet", "-e", str(HERE.parent), *PACKAGES[agent]]
-    subprocess.run([python, *install], check=True)
+        install = ["-m", "pip", "install", "--quiet", "-e", str(HERE.parent), *PACKAGES[agent]]
+        subprocess.run([python, *install], check=True)
+        done.touch()
     return str(python)
 
 
-def tokens_so_far(server: str) -> tuple[float, float]:
-    """The server's own count of tokens read (less those that it had cached) and written."""
-    with urllib.request.urlopen(f"{server}/metrics", timeout=600) as response:
-        totals = dict(re.findall(r"^llamacpp:(\w+) (\S+)", response.read().decode(), re.MULTILINE))
-    return float(totals["prompt_tokens_total"]), float(totals["tokens_predicted_total"])
-
-
-def measure(agent: str, server: str, data: Path, results: Path, limit: int) -> list[dict[str, Any]]:
-    folder, rows = results / f"peer-{agent}", []
-    folder.mkdir(parents=True, exist_ok=True)
-    command = [python_for(agent, results), str(HERE / "peer.py"), agent, server]
+@contextmanager
+def started(agent: str, server: str, results: Path) -> Iterator[Callable[[str], str]]:
+    """A function that asks the agent, which has already been imported and has read its prompt."""
+    (folder := results / f"peer-{agent}").mkdir(parents=True, exist_ok=True)
+    command = [python_for(agent, results), str(HERE / "peer.py"), agent, f"{server}/v1"]
+    env, pipe = os.environ | {"REACT_OFFLINE": "1", "RACE_KEY": KEY}, subprocess.PIPE
     with (
         (folder / "log.txt").open("a", encoding="utf-8") as log,
-        subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            text=True,
-            env=os.environ | {"REACT_OFFLINE": "1"},
-        ) as peer,
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, text=True, env=env) as peer,
     ):
-        assert peer.stdin
-        assert peer.stdout
-        if not peer.stdout.readline():
-            raise SystemExit(f"{agent} did not start. See {log.name}.")
-        for position in range(limit):  # the sets take turns, so any limit has a share of each
+
+        def ask(question: str) -> str:
+            assert peer.stdin
+            assert peer.stdout
+            task = [question, os.environ.get("REACT_LIBRARY", "")]
+            print(json.dumps(task), file=peer.stdin, flush=True)
+            if not (line := peer.stdout.readline()):
+                raise SystemExit(f"{agent} has stopped. See {log.name}.")
+            return str(json.loads(line))
+
+        ask("What is 12 * 12?")
+        yield ask
+
+
+def tokens_so_far(server: str) -> dict[str, float]:
+    """The server's own count of tokens read (less those that it had cached) and written."""
+    text = requests.get(f"{server}/metrics", headers={"Authorization": f"Bearer {KEY}"}).text
+    totals = dict(re.findall(r"^llamacpp:(\w+) (\S+)", text, re.MULTILINE))
+    names = {"read": "prompt_tokens_total", "written": "tokens_predicted_total"}
+    return {kind: float(totals[name]) for kind, name in names.items()}
+
+
+def measure(ask: Callable[[str], str], server: str, question: Row) -> Row:
+    before, start = tokens_so_far(server), time.perf_counter()
+    row = question | {"answer": ask(question["question"]), "seconds": time.perf_counter() - start}
+    return row | {kind: total - before[kind] for kind, total in tokens_so_far(server).items()}
+
+
+def race(agents: list[str], data: Path, results: Path, limit: int) -> dict[str, list[Row]]:
+    rows: dict[str, list[Row]] = {agent: [] for agent in agents}
+    server, asks = None, {}
+    with ExitStack() as running:
+        for position in range(limit):
             name, number = SETS[position % len(SETS)], position // len(SETS) + 1
-            row, file = questions_of(data, name, number)[-1], folder / f"{name}-{number}.json"
-            if not file.exists():
-                before, started = tokens_so_far(server), time.perf_counter()
-                task = json.dumps([row["question"], os.environ["REACT_LIBRARY"]])
-                print(task, file=peer.stdin, flush=True)
-                answer, sent = json.loads(peer.stdout.readline())
-                seconds, after = time.perf_counter() - started, tokens_so_far(server)
-                row |= {"set": name, "answer": answer, "seconds": seconds, "sent": sent}
-                row |= {"read": after[0] - before[0], "written": after[1] - before[1]}
-                file.write_text(json.dumps(row), encoding="utf-8")
-            rows.append(json.loads(file.read_text(encoding="utf-8")))
+            question = questions_of(data, name, number)[-1] | {"set": name}
+            for agent in agents:
+                if not (file := results / f"peer-{agent}" / f"{name}-{number}.json").exists():
+                    server = server or engine.start(weights.find(weights.DEFAULT), KEY, **SERVER)
+                    address = server.listening_address
+                    if agent not in asks:
+                        asks[agent] = running.enter_context(started(agent, address, results))
+                    row = measure(asks[agent], address, question)
+                    file.write_text(json.dumps(row), encoding="utf-8")
+                    print(f"{position + 1} of {limit}, {agent}: {row['seconds']:.0f} s", flush=True)
+                rows[agent].append(json.loads(file.read_text(encoding="utf-8")))
     return rows
+
+
+def report(rows: dict[str, list[Row]]) -> None:
+    """Each agent, and a sign test against the first, on the questions that one alone got right."""
+    marks = {
+        agent: [score(r["answer"], Question(r["question"], r["answers"])).correct for r in its]
+        for agent, its in rows.items()
+    }
+    first = next(iter(rows))
+    for agent, its in rows.items():
+        right = sum(marks[agent])
+        marked = list(zip(its, marks[agent], strict=True))
+        by_set = ", ".join(f"{s} {sum(ok for r, ok in marked if r['set'] == s)}" for s in SETS)
+        print(f"{agent}: {right} of {len(its)} right ({by_set})")
+        for kind in ("seconds", "read", "written") if right else ():
+            print(f"  {kind}, for each right answer: {sum(r[kind] for r in its) / right:,.0f}")
+        if agent != first:
+            pairs = list(zip(marks[first], marks[agent], strict=True))
+            ahead, behind = pairs.count((True, False)), pairs.count((False, True))
+            p = chance.sign_test(ahead, behind)
+            print(f"  right for {first} alone: {ahead}; for {agent} alone: {behind}; p = {p:.2g}")
 
 
 def main() -> None:
@@ -89,19 +137,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
     parser.add_argument("--agents", nargs="+", choices=PACKAGES, default=list(PACKAGES))
-    parser.add_argument("--limit", type=int, default=20)
+    parser.add_argument("--limit", type=int, default=42)
     given = parser.parse_args()
-    for agent in given.agents:
-        with llama_server(*SERVER_OPTIONS) as server:  # anew, with an empty cache
-            rows = measure(agent, server, given.data, given.results, given.limit)
-        right = sum(score(r["answer"], Question(r["question"], r["answers"])).correct for r in rows)
-        totals = {
-            key: sum(row[key] for row in rows) for key in ("seconds", "sent", "read", "written")
-        }
-        print(f"{agent}: {right} of {len(rows)} right")
-        for key, total in totals.items():
-            each = f"{total / right:,.0f}" if right else "no figure"
-            print(f"  {key}: {total:,.0f}; {each} for each right answer", flush=True)
+    report(race(given.agents, given.data, given.results.resolve(), given.limit))
 
 
 if __name__ == "__main__":

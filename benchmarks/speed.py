@@ -1,47 +1,121 @@
-"""The embedded model against llama-server, on the requests of the shipped runs.
+"""The wait for an exercise: beside llama-server with the same file, and after an edit to a rule.
 
-    python benchmarks/speed.py
+    python benchmarks/speed.py RESULTS [--rounds N]
 
-Both start with nothing cached, and the time to load the model is left out.
+Each time is a new process, from its start. `llama-server` must be on the PATH, built for this
+processor (cmake -DGGML_NATIVE=ON): a portable build may be many times slower. It resumes.
 """
 
+import argparse
+import json
 import os
+import shutil
+import socket
+import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable
+import urllib.request
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from statistics import median
 
-from served import llama_server
+from reactloop.models.local import engine, weights
+from reactloop.models.local.embedded import EmbeddedModel
+from reactloop.prompt import without_rule
 
-from reactloop.lab.replaying import find
-from reactloop.models.base import Reply
-from reactloop.models.compatible import CompatibleModel
-from reactloop.models.local import embedded, engine, weights
-from reactloop.models.providers import Provider
-from reactloop.run import Message
+ROOT = Path(__file__).resolve().parents[1]
+EXERCISE = "import test_react_Tokyo as t; t.react_agent(t.QUESTION)"
+FIRST_THOUGHT = """
+import os, sys, agent
+agent.react_agent("What is 987 * 654?", prompt=sys.argv[1], on_step=lambda step: os._exit(0))
+"""
+# The embedded engine's settings, so that the baseline has their gain too.
+TUNED = (
+    f"-c {engine.CONTEXT_TOKENS} -np 1 --flash-attn off --load-mode none --spec-type ngram-simple "
+    "--spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 3"
+).split()
+RATIOS = [
+    ("exercise, nothing saved", "exercise, llama-server"),
+    ("exercise, prompt saved", "exercise, llama-server"),
+    ("first thought, rule 6 deleted", "first thought, nothing saved"),
+    ("first thought, rule 1 deleted", "first thought, nothing saved"),
+]
 
 
-def time_requests(name: str, model: Callable[[list[Message]], Reply]) -> float:
-    seconds = []
-    for run in ("tokyo", "weather"):
-        for step in find(run).steps:
-            started = time.perf_counter()
-            reply = model(step.messages)
-            seconds.append(time.perf_counter() - started)
-            print(f"{name}, {run}: {seconds[-1]:.1f} s; {reply.completion_tokens} tokens written")
-    return sum(seconds)
+def python(code: str, *arguments: str, **settings: str) -> None:
+    env = os.environ | {"REACT_OFFLINE": "1"} | settings
+    command = [sys.executable, "-c", code, *arguments]
+    subprocess.run(command, env=env, cwd=ROOT, check=True, stdout=sys.stderr)
+
+
+@contextmanager
+def llama_server(model: Path) -> Iterator[str]:
+    """Yields the server's address, and ends it afterwards."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    command = ["llama-server", "-m", str(model), "--chat-template-file", str(engine.TEMPLATE)]
+    command += ["--port", str(port), *TUNED]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        while process.poll() is None:
+            with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
+                break
+            time.sleep(0.05)
+        else:
+            raise SystemExit(f"llama-server did not start. To see why, run: {' '.join(command)}")
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def one_round(model: Path) -> dict[str, float]:
+    prompt, chars = ROOT / "prompt.md", str(EmbeddedModel.observation_chars)
+
+    def served() -> None:
+        with llama_server(model) as server:
+            settings = {"OPENAI_BASE_URL": f"{server}/v1", "OPENAI_API_KEY": "none"}
+            python(EXERCISE, REACT_MODEL="openai:model", REACT_OBSERVATION_CHARS=chars, **settings)
+
+    def embedded(home: str, *arguments: str) -> Callable[[], None]:
+        return lambda: python(*arguments, REACT_MODEL=f"local:{model}", REACT_HOME=home)
+
+    seconds = {}
+    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as two:
+        for name, work in {
+            "exercise, llama-server": served,
+            "exercise, nothing saved": embedded(one, EXERCISE),
+            "exercise, prompt saved": embedded(one, EXERCISE),
+            "first thought, nothing saved": embedded(two, FIRST_THOUGHT, prompt.read_text("utf-8")),
+            "first thought, rule 6 deleted": embedded(two, FIRST_THOUGHT, without_rule(prompt, 6)),
+            "first thought, rule 1 deleted": embedded(two, FIRST_THOUGHT, without_rule(prompt, 1)),
+        }.items():
+            start = time.perf_counter()
+            work()
+            seconds[name] = time.perf_counter() - start
+    return seconds
 
 
 def main() -> None:
-    with llama_server("-c", str(engine.CONTEXT_TOKENS)) as server:
-        url = f"{server}/v1"
-        model = CompatibleModel(Provider("llamacpp", url), url, "none", "model", 0)
-        model.reply_tokens = embedded.MAX_REPLY_TOKENS
-        theirs = time_requests("llama-server", model)
-    path = weights.find(weights.DEFAULT)
-    with tempfile.TemporaryDirectory() as os.environ["REACT_HOME"]:
-        embedded.engines[path] = embedded.start(path)
-        ours = time_requests("embedded", embedded.EmbeddedModel(str(path), 0))
-    print(f"embedded: {ours:.0f} s against {theirs:.0f} s, ratio {ours / theirs:.2f}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
+    given = parser.parse_args()
+    if not shutil.which("llama-server"):
+        raise SystemExit("This benchmark needs llama-server on the PATH. Build it from llama.cpp.")
+    given.results.mkdir(parents=True, exist_ok=True)
+    files = [given.results / f"speed-{number}.json" for number in range(1, given.rounds + 1)]
+    for file in files:
+        if not file.exists():
+            file.write_text(json.dumps(one_round(weights.find(weights.DEFAULT))), encoding="utf-8")
+    rounds = [json.loads(file.read_text(encoding="utf-8")) for file in files]
+    for name in rounds[0]:
+        print(f"{name}: {median(seconds[name] for seconds in rounds):.1f} s")
+    for ours, beside in RATIOS:
+        ratios = sorted(round(seconds[ours] / seconds[beside], 2) for seconds in rounds)
+        print(f"{ours} / {beside}: {median(ratios):.2f}, of {ratios}")
 
 
 if __name__ == "__main__":
