@@ -16,7 +16,7 @@ from agent import react_agent
 from reactloop import Answer, evaluate
 
 SETS = ("svamp", "squad", "hotpotqa", "gsm8k")
-# Questions that were ever read while writing a prompt do not count. They stand before these rows.
+# Questions that were read while writing the prompt do not count. They stand before these rows.
 FIRST_ROW = {"svamp": 140, "squad": 90, "hotpotqa": 80, "gsm8k": 0}
 
 

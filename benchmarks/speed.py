@@ -2,8 +2,9 @@
 
     python benchmarks/speed.py RESULTS [--rounds N]
 
-Each time is a new process, from its start. `llama-server` must be on the PATH, built for this
-processor (cmake -DGGML_NATIVE=ON): a portable build may be many times slower. It resumes.
+Each time is a new process, from its start. A `llama-server` that knows --load-mode must be on the
+PATH, built for this processor (cmake -DGGML_NATIVE=ON): a portable build may be many times slower.
+It resumes.
 """
 
 import argparse

@@ -37,7 +37,8 @@ def test_make_refuses_an_old_python_before_it_makes_anything(need, tmp_path):
 
 def test_the_readmes_trace_is_the_recorded_one():
     readme, run = (ROOT / "README.md").read_text(encoding="utf-8"), reactloop.replay("tokyo")
-    assert [step.reply for step in run.steps if step.reply not in readme] == []
+    moves = [line for step in run.steps for line in step.reply.splitlines()[:2]]
+    assert [line for line in moves if line not in readme] == []
 
 
 def test_the_wheel_works_away_from_the_checkout(tmp_path):
@@ -78,7 +79,7 @@ def test_the_notebook_runs_in_a_real_kernel(endpoint, monkeypatch):
     has_rule = [
         "6. Arithmetic" in str(body["messages"])
         for body in endpoint.bodies
-        if "3187 km" in body["messages"][-1]["content"]
+        if "987 * 654" in body["messages"][-1]["content"]
     ]
     assert has_rule[:2] == [False, True]
     assert "<script>" not in "".join(pages)

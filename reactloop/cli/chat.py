@@ -19,6 +19,10 @@ from reactloop.toolbox import ToolError
 ROUNDS = 8
 TOOL_SECONDS = 900  # query_database calls the model up to four times, and it may be a slow one
 JOB = "answer questions about the user's database with query_database."
+CAUTION = (
+    "read the SQL. On the embedded model, the check misses most wrong results, "
+    "and correcting a failed query was not seen to help."
+)
 HELP = """Ask a question, or type:
 /memory          list long-term memory; /memory off and /memory on switch it
 /remember TEXT   add an entry
@@ -52,6 +56,7 @@ class Chat:
         )
         self.listed: list[str] | None = None  # the entries as last shown: another chat may add more
         self.screen.line("Database", str(self.path))
+        self.screen.line("Caution", CAUTION)
         self.switch_memory(remembers)
         self.screen.line("Help", HELP)
 

@@ -51,7 +51,7 @@ def without_branch(condition):
         ("repeated(", [SUM, SUM, DONE], {}, lambda a: a.tool_calls == {"calculate": 2}),
         (
             "miscopied(",
-            [act("search_web", "Paris population"), act("calculate", "2012650"), DONE],
+            [act("search_web", "Paris population"), act("calculate", "2120650"), DONE],
             {},
             lambda a: "calculate" in a.tool_calls,
         ),
@@ -123,7 +123,7 @@ def test_the_three_files_import_these_names_and_so_they_stay():
     assert imported == {
         *"LLM Answer Run Step Toolbox check_tools_module load_prompt register_tool".split(),
         *"dialects.first_move dialects.tidy dialects.unescape".split(),
-        *"run.guards.is_stuck run.guards.repeated".split(),
+        *"run.guards.is_stuck run.guards.repeated run.provenance.miscopied".split(),
         *(f"toolbox.{name}" for name in in_toolbox.split()),
     }
 
