@@ -13,6 +13,8 @@ from loopback import ROOT, act, python
 from nbclient import NotebookClient
 
 import reactloop
+from agent import ACTION, FINAL_ANSWER, THOUGHT
+from reactloop.dialects import first_move
 
 
 def test_requirements_equal_the_projects_dependencies():
@@ -37,8 +39,8 @@ def test_make_refuses_an_old_python_before_it_makes_anything(need, tmp_path):
 
 def test_the_readmes_trace_is_the_recorded_one():
     readme, run = (ROOT / "README.md").read_text(encoding="utf-8"), reactloop.replay("tokyo")
-    moves = [line for step in run.steps for line in step.reply.splitlines()[:2]]
-    assert [line for line in moves if line not in readme] == []
+    moves = [first_move(step.reply, ACTION, FINAL_ANSWER, THOUGHT) for step in run.steps]
+    assert [move for move in moves if move not in readme] == []
 
 
 def test_the_wheel_works_away_from_the_checkout(tmp_path):
