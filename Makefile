@@ -21,9 +21,11 @@ test: $(VENV)/installed-dev
 # make bench DATA=folder; docs/benchmarks.md says what the folder holds.
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/overhead.py
+	$(BIN)/python benchmarks/phases.py
 	$(BIN)/python benchmarks/speed.py $(RESULTS)
 	$(if $(DATA),,$(error The other benchmarks need the data sets: make bench DATA=folder))
 	$(BIN)/python benchmarks/search.py $(DATA)
+	$(BIN)/python benchmarks/tuning.py $(DATA) $(RESULTS)
 	$(BIN)/python benchmarks/answers.py $(DATA) $(RESULTS)
 	$(BIN)/python benchmarks/sql.py $(DATA) $(RESULTS)
 	$(BIN)/python benchmarks/peers.py $(DATA) $(RESULTS)
@@ -38,7 +40,7 @@ endef
 
 $(VENV)/installed: pyproject.toml
 	$(environment)
-	$(BIN)/python -m pip install --quiet -e .
+	$(BIN)/python -m pip install --quiet -e .  # once; it may take a minute or two
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml

@@ -20,13 +20,14 @@ SETS = ("svamp", "squad", "hotpotqa", "gsm8k")
 FIRST_ROW = {"svamp": 140, "squad": 90, "hotpotqa": 80, "gsm8k": 0}
 
 
-def questions_of(data: Path, name: str, limit: int) -> list[dict[str, Any]]:
+def questions_of(data: Path, name: str, limit: int, practice: bool = False) -> list[dict[str, Any]]:
     """Also points the tools at that set's pages. Arithmetic has none, and keeps the sample."""
     pages = data / f"{name}_pages.jsonl"
     os.environ.update(
         REACT_OFFLINE="1", REACT_LIBRARY=str(pages.resolve()) if pages.exists() else ""
     )
-    lines = (data / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()[FIRST_ROW[name] :]
+    lines = (data / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    lines = lines[: FIRST_ROW[name]] if practice else lines[FIRST_ROW[name] :]
     return [
         {"question": row["question"], "answers": row.get("answers") or [row["answer"]]}
         for row in map(json.loads, lines[:limit])

@@ -19,10 +19,11 @@ from typing import Any
 import agent
 from reactloop import Toolbox, load_prompt
 from reactloop.base import context
-from reactloop.models.local.embedded import MAX_REPLY_TOKENS, EmbeddedModel
+from reactloop.models.local.embedded import EmbeddedModel
 from tools import TOOLS
 
 MAX_CALLS = 6
+MAX_REPLY_TOKENS = 1024  # the embedded model's 320 would cut a CodeAgent off in mid-program
 # What our rules 2, 4 and 6 ask for. The peers' own prompts teach their formats.
 ADVICE = (
     "Look up each fact about the real world with search_web. A maths problem gives all its own "

@@ -9,7 +9,6 @@ under RESULTS, and its traces go to peer-NAME/log.txt there. It resumes.
 import argparse
 import json
 import os
-import re
 import secrets
 import subprocess
 import sys
@@ -19,8 +18,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-import requests
 from answers import questions_of
+from counters import counters
 
 from reactloop.lab import chance
 from reactloop.lab.questions import Question
@@ -77,18 +76,10 @@ def started(agent: str, server: str, results: Path) -> Iterator[Callable[[str], 
         yield ask
 
 
-def tokens_so_far(server: str) -> dict[str, float]:
-    """The server's own count of tokens read (less those that it had cached) and written."""
-    text = requests.get(f"{server}/metrics", headers={"Authorization": f"Bearer {KEY}"}).text
-    totals = dict(re.findall(r"^llamacpp:(\w+) (\S+)", text, re.MULTILINE))
-    names = {"read": "prompt_tokens_total", "written": "tokens_predicted_total"}
-    return {kind: float(totals[name]) for kind, name in names.items()}
-
-
 def measure(ask: Callable[[str], str], server: str, question: Row) -> Row:
-    before, start = tokens_so_far(server), time.perf_counter()
+    before, start = counters(server, KEY), time.perf_counter()
     row = question | {"answer": ask(question["question"]), "seconds": time.perf_counter() - start}
-    return row | {kind: total - before[kind] for kind, total in tokens_so_far(server).items()}
+    return row | {kind: total - before[kind] for kind, total in counters(server, KEY).items()}
 
 
 def race(agents: list[str], data: Path, results: Path, limit: int) -> dict[str, list[Row]]:

@@ -35,7 +35,7 @@ agent.react_agent("What is 987 * 654?", prompt=sys.argv[1], on_step=lambda step:
 # The embedded engine's settings, so that the baseline has their gain too.
 TUNED = (
     f"-c {engine.CONTEXT_TOKENS} -np 1 --flash-attn off --load-mode none --spec-type ngram-simple "
-    "--spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 3"
+    "--spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 3 --fit off"
 ).split()
 RATIOS = [
     ("exercise, nothing saved", "exercise, llama-server"),
@@ -52,12 +52,14 @@ def python(code: str, *arguments: str, **settings: str) -> None:
 
 
 @contextmanager
-def llama_server(model: Path) -> Iterator[str]:
-    """Yields the server's address, and ends it afterwards."""
+def llama_server(model: Path, *flags: str) -> Iterator[str]:
+    """Yields the server's address, and ends it afterwards. Of two flags, the later one holds."""
+    if not shutil.which("llama-server"):
+        raise SystemExit("This benchmark needs llama-server on the PATH. Build it from llama.cpp.")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = ["llama-server", "-m", str(model), "--chat-template-file", str(engine.TEMPLATE)]
-    command += ["--port", str(port), *TUNED]
+    command += ["--port", str(port), *TUNED, *flags]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         while process.poll() is None:
@@ -104,8 +106,6 @@ def main() -> None:
     parser.add_argument("results", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
-    if not shutil.which("llama-server"):
-        raise SystemExit("This benchmark needs llama-server on the PATH. Build it from llama.cpp.")
     given.results.mkdir(parents=True, exist_ok=True)
     files = [given.results / f"speed-{number}.json" for number in range(1, given.rounds + 1)]
     for file in files:

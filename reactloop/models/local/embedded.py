@@ -54,7 +54,7 @@ class EmbeddedModel(Model):
         )
         model.reply_tokens, model.timeout = MAX_REPLY_TOKENS, openai.Timeout(3600)
         # Reading the prompt takes most of a short run, so its state outlives the process.
-        # llama.cpp compares tokens, so a stale state costs time and never changes a reply.
+        # llama.cpp compares tokens, so nothing of a stale state reaches the model.
         if first_call and engine.saved_prompt.exists():
             slot(engine, model, "restore", engine.saved_prompt)
         reply = model(messages)

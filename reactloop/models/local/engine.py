@@ -49,9 +49,12 @@ def start(path: Path, key: str, **chosen: Any) -> Any:
     options.api_keys, options.ui, options.verbosity = [key], False, -1
     options.n_ctx, options.cache_ram_mib = CONTEXT_TOKENS, SPARE_PROMPTS_MB
     options.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE  # mapped, it writes slower
+    # Fitting shares the layers out among devices. For a CPU alone it is a second wasted.
+    options.fit_params = len(llama.get_device_info()) > 1
     # On a CPU, flash attention writes slower once the context holds a prompt.
     options.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     # An agent copies much of what it writes, so guessing from earlier text saves passes.
+    # On two slow cores, checking the guesses costs as much as that saves. Longer ones cost more.
     options.speculative.types = [llama.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
     options.speculative.ngram_simple.size_n = options.speculative.ngram_simple.size_m = 3
     with path.open("rb") as file:

@@ -1,0 +1,55 @@
+"""Where the Tokyo exercise's time goes, from the first import to the answer.
+
+    python benchmarks/phases.py
+
+Run it twice: the second run finds the prompt saved.
+"""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+seconds: dict[str, float] = defaultdict(float)
+
+
+def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*given: Any, **named: Any) -> Any:
+        start = time.perf_counter()
+        result = function(*given, **named)
+        seconds[name] += time.perf_counter() - start
+        return result
+
+    return call
+
+
+def main() -> None:
+    os.environ.update(REACT_OFFLINE="1", REACT_MODEL="local")
+    start = time.perf_counter()
+    from functools import partial
+
+    from counters import counters
+
+    from reactloop.models.local import embedded, engine
+    from test_react_Tokyo import QUESTION, react_agent  # type: ignore[attr-defined]
+
+    engine.library()
+    seconds["imports"] = time.perf_counter() - start
+    vars(embedded).update(
+        start_server=timed("loading", partial(engine.start, endpoint_metrics=True)),
+        slot=timed("restoring and saving the prompt", embedded.slot),
+    )
+    react_agent(QUESTION)
+    whole = time.perf_counter() - start
+    (running,) = embedded.engines.values()
+    counted = counters(running.server.listening_address, running.key)
+    seconds[f"reading {counted['read']:.0f} tokens"] = counted["reading"]
+    seconds[f"writing {counted['written']:.0f} tokens"] = counted["writing"]
+    seconds["tools, loop and display"] = whole - sum(seconds.values())
+    for name, spent in seconds.items():
+        print(f"{name}: {spent:.1f} s, {spent / whole:.0%}")
+
+
+if __name__ == "__main__":
+    main()
