@@ -25,4 +25,11 @@ class ToolsRefused(ModelError):
 
 
 def missing_extra(extra: str) -> str:
-    return f'The "{extra}" extra is not installed. In your clone, run: pip install -e ".[{extra}]"'
+    """It names the extra's own packages, since a user of the wheel has no clone to install from."""
+    from importlib.metadata import distributions
+
+    needs = [need for project in distributions(name="reactloop") for need in project.requires or []]
+    marker = f"; extra == '{extra}'"
+    packages = {f'"{need.removesuffix(marker)}"' for need in needs if need.endswith(marker)}
+    wanted = " ".join(sorted(packages)) or f'-e ".[{extra}]"'  # a clone that was never installed
+    return f'The "{extra}" extra is not installed. Run: pip install {wanted}'

@@ -6,6 +6,7 @@ from typing import Any
 
 from reactloop import __version__
 from reactloop.cli import commands
+from reactloop.cli.loading import warn_of_lone_prompt
 from reactloop.run.display import plain_errors
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -92,4 +93,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
             choice.add_argument(option, **OPTIONS[option])
     given = parser.parse_args(arguments)
     with plain_errors():
+        if getattr(given, "prompt", True) is None:
+            warn_of_lone_prompt()
         given.command(given)

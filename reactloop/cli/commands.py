@@ -73,8 +73,8 @@ def new(given: Namespace) -> None:
     """Make your own copy of the three files, the blank agent and the course."""
     written = ", ".join(path.name for path in reactloop.new(given.folder)) or "nothing"
     emit(
-        f"Wrote {written} to {given.folder}.\nFiles already there were "
-        "left as they are. Start with tutorial.md."
+        f"Wrote {written} in {Path(given.folder).resolve()}\n"
+        "A file that exists is never overwritten. Work in that folder, and follow its tutorial.md."
     )
 
 

@@ -23,3 +23,13 @@ def load(name: str, installed: bool = False) -> ModuleType:
         ) from None
     except ImportError as error:
         raise InputError(f"Cannot load {name}.py: {error}") from None
+
+
+def warn_of_lone_prompt() -> None:
+    """Its owner would otherwise edit it to no effect."""
+    if Path("prompt.md").is_file() and not Path("agent.py").is_file():
+        print(
+            "This folder's prompt.md is not used, since no agent.py lies beside it. "
+            "Give --prompt prompt.md, or run: reactloop new .",
+            file=sys.stderr,
+        )

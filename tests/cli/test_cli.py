@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from loopback import ROOT, act, failure, native, python, save
 
+from reactloop.base.errors import missing_extra
 from reactloop.cli import main
 
 DONE = "Thought: Done.\nFinal Answer: 42"
@@ -142,7 +143,25 @@ def test_the_chat_remembers_and_survives_a_model_error(endpoint, command):
 
 def test_the_chat_without_the_memory_extra(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "chromadb", None)
-    assert 'pip install -e ".[memory]"' in command("chat", typed="/memory\n")
+    shown = " ".join(command("chat", typed="/memory\n").split())
+    assert 'pip install "chromadb<2,>=1.5.9" "onnxruntime>=1.20" "tokenizers<2,>=1"' in shown
+
+
+def test_a_clone_that_was_never_installed_gets_an_extra_from_itself(monkeypatch):
+    monkeypatch.setattr("importlib.metadata.distributions", lambda name: [])
+    assert missing_extra("mcp").endswith('pip install -e ".[mcp]"')
+
+
+@pytest.mark.parametrize(("options", "warned"), [([], True), (["--prompt", "prompt.md"], False)])
+def test_a_lone_prompt_is_not_passed_over_in_silence(
+    endpoint, capsys, monkeypatch, options, warned
+):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path("prompt.md").write_text("Be brief.\n{tools}", encoding="utf-8")
+    endpoint.plays(DONE)
+    main(["ask", "Q", *options])
+    assert ("prompt.md is not used" in capsys.readouterr().err) == warned
+    assert ("Be brief." in str(endpoint.bodies[-1])) != warned
 
 
 def test_a_students_folder_is_used_and_a_strangers_files_are_not(endpoint, command):
