@@ -137,8 +137,10 @@ def langchain(url: str, key: str) -> Ask:
 
 
 def dspy(url: str, key: str) -> Ask:
-    """ReAct, with no optimiser. The examples are the history that it starts from."""
+    """ReAct, with native calls and no optimiser. The examples are the history it starts from."""
+    os.environ["LITELLM_LOCAL_MODEL_COST_MAP"] = "True"  # or it fetches a list of models
     import dspy
+    from dspy import lm15
     from dspy.adapters.types.tool import ToolCallResults
 
     def event(thought: str, name: str, arguments: dict[str, str], result: object) -> dict[str, Any]:
@@ -154,8 +156,12 @@ def dspy(url: str, key: str) -> Ask:
             events.append(event(thought, "search_web", {"query": query}, observation))
         events.append(event(example.thought, "submit", answer, answer) | answer)
         events[first]["question"] = example.question
+    # A model that it does not know is shown native calls in the history, and then sent no tools.
+    access = lm15.AccessPolicy("race", lm15.EndpointSupport(complete=True), base_url=url)
+    server = lm15.ProviderDefinition.chat(access, compat=lm15.OpenAIChatCompat.preset("vllm"))
+    lm15.register_provider(server, supports=lm15.ModelSupport(function_calling=True))
     model = dspy.LM(
-        "openai/model", api_base=url, api_key=key, model_type="chat", cache=False,
+        "race/model", api_key=key, model_type="chat", cache=False,
         temperature=0, max_tokens=MAX_REPLY_TOKENS,
     )  # fmt: skip
     dspy.configure(lm=model)
