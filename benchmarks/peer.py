@@ -24,10 +24,12 @@ from tools import TOOLS
 
 MAX_CALLS = 6
 MAX_REPLY_TOKENS = 1024  # the embedded model's 320 would cut a CodeAgent off in mid-program
-# What our rules 2, 4 and 6 ask for. The peers' own prompts teach their formats.
+# What our rules 2, 3, 4 and 6 ask for. The peers' own prompts teach their formats.
 ADVICE = (
-    "Look up each fact about the real world with search_web. A maths problem gives all its own "
-    "facts. Never do arithmetic in your head. Answer with only the name or number asked for."
+    "Your memory is unreliable. For each fact about the real world, call search_web. A maths "
+    "problem gives all its own facts. Never guess a fact, and never give up before you have "
+    "looked. A program reads your final answer, so give only the bare name or number. Never add, "
+    "subtract, multiply or divide in your head, however easy it is: call calculate."
 )
 Ask = Callable[[str], object]
 
@@ -116,11 +118,11 @@ def langchain(url: str, key: str) -> Ask:
     turns: list[Any] = []
     for example in examples():
         turns.append(HumanMessage(example.question))
-        for _, query, observation in example.searches:
+        for thought, query, observation in example.searches:
             call = {"name": "search_web", "args": {"query": query}, "id": f"call_{len(turns)}"}
-            turns.append(AIMessage("", tool_calls=[call]))
+            turns.append(AIMessage(thought, tool_calls=[call]))
             turns.append(ToolMessage(observation, tool_call_id=call["id"]))
-        turns.append(AIMessage(example.answer))
+        turns.append(AIMessage(f"{example.thought}\n{example.answer}"))
     model = ChatOpenAI(
         model="model", base_url=url, api_key=key, temperature=0, max_tokens=MAX_REPLY_TOKENS
     )
