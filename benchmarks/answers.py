@@ -14,6 +14,7 @@ from typing import Any
 
 from agent import react_agent
 from reactloop import Answer, evaluate
+from reactloop.lab import chance
 
 SETS = ("svamp", "squad", "hotpotqa", "gsm8k")
 # Questions that were read while writing the prompt do not count. They stand before these rows.
@@ -50,7 +51,7 @@ def main() -> None:
     )
     parser.add_argument("--limit", type=int, default=60)
     given = parser.parse_args()
-    runs = []
+    runs, marks = [], {}
     for mode in given.modes:
         for name in given.sets:
             questions = questions_of(given.data, name, given.limit)
@@ -58,6 +59,12 @@ def main() -> None:
             evaluation = evaluate(react_agent, questions, no_tools=mode == "no-tools", out=out)
             print(f"{name}, {mode}\n{evaluation!r}\n", flush=True)
             runs += [result.run for result in evaluation.results if mode == "agent"]
+            marks[name, mode] = [result.verdict == "right" for result in evaluation.results]
+    for name in given.sets if len(set(given.modes)) == 2 else ():
+        pairs = list(zip(marks[name, "agent"], marks[name, "no-tools"], strict=True))
+        gained, lost = pairs.count((True, False)), pairs.count((False, True))
+        p = chance.sign_test(gained, lost)
+        print(f"{name}: right only with tools {gained}, only without {lost}; p = {p:.2g}")
     fired = Counter(name for run in runs for name in guards(run))
     print(f"Of {len(runs)} runs with tools, each guard fired in:")
     print(*(f"  {name}: {count}" for name, count in fired.most_common()), sep="\n")

@@ -23,7 +23,7 @@ from reactloop.models.local.embedded import EmbeddedModel
 from tools import TOOLS
 
 MAX_CALLS = 6
-MAX_REPLY_TOKENS = 1024  # the embedded model's 320 would cut a CodeAgent off in mid-program
+MAX_REPLY_TOKENS = 512  # the embedded model's 320 would cut a CodeAgent off in mid-program
 # What our rules 2, 3, 4 and 6 ask for. The peers' own prompts teach their formats.
 ADVICE = (
     "Your memory is unreliable. For each fact about the real world, call search_web. A maths "
