@@ -41,6 +41,13 @@ def guards(run: Answer) -> set[str]:
     return (noted | {run.stop_reason}) - {"answered"}
 
 
+def paired(first: list[bool], second: list[bool]) -> tuple[int, int, float]:
+    """How many questions each side alone got right, and the chance of so lopsided a split."""
+    pairs = list(zip(first, second, strict=True))
+    ahead, behind = pairs.count((True, False)), pairs.count((False, True))
+    return ahead, behind, chance.sign_test(ahead, behind)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -51,20 +58,21 @@ def main() -> None:
     )
     parser.add_argument("--limit", type=int, default=60)
     given = parser.parse_args()
-    runs, marks = [], {}
+    results = {}
     for mode in given.modes:
         for name in given.sets:
             questions = questions_of(given.data, name, given.limit)
             out = given.results / f"{name}-{mode}"
             evaluation = evaluate(react_agent, questions, no_tools=mode == "no-tools", out=out)
             print(f"{name}, {mode}\n{evaluation!r}\n", flush=True)
-            runs += [result.run for result in evaluation.results if mode == "agent"]
-            marks[name, mode] = [result.verdict == "right" for result in evaluation.results]
+            results[name, mode] = evaluation.results
     for name in given.sets if len(set(given.modes)) == 2 else ():
-        pairs = list(zip(marks[name, "agent"], marks[name, "no-tools"], strict=True))
-        gained, lost = pairs.count((True, False)), pairs.count((False, True))
-        p = chance.sign_test(gained, lost)
+        gained, lost, p = paired(
+            [result.verdict == "right" for result in results[name, "agent"]],
+            [result.verdict == "right" for result in results[name, "no-tools"]],
+        )
         print(f"{name}: right only with tools {gained}, only without {lost}; p = {p:.2g}")
+    runs = [result.run for name in given.sets for result in results.get((name, "agent"), ())]
     fired = Counter(name for run in runs for name in guards(run))
     print(f"Of {len(runs)} runs with tools, each guard fired in:")
     print(*(f"  {name}: {count}" for name, count in fired.most_common()), sep="\n")

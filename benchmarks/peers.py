@@ -18,10 +18,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from answers import questions_of
+from answers import paired, questions_of
 from counters import counters
 
-from reactloop.lab import chance
 from reactloop.lab.questions import Question
 from reactloop.lab.scoring import score
 from reactloop.models.local import engine, weights
@@ -117,9 +116,7 @@ def report(rows: dict[str, list[Row]]) -> None:
         for kind in ("seconds", "read", "written") if right else ():
             print(f"  {kind}, for each right answer: {sum(r[kind] for r in its) / right:,.0f}")
         if agent != first:
-            pairs = list(zip(marks[first], marks[agent], strict=True))
-            ahead, behind = pairs.count((True, False)), pairs.count((False, True))
-            p = chance.sign_test(ahead, behind)
+            ahead, behind, p = paired(marks[first], marks[agent])
             print(f"  right for {first} alone: {ahead}; for {agent} alone: {behind}; p = {p:.2g}")
 
 
