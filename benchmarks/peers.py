@@ -34,6 +34,9 @@ PACKAGES = {
 SETS = ("svamp", "squad", "hotpotqa")  # they take turns, so any limit has a share of each
 # There is room to keep every agent's prompt, so that taking turns costs none of them a new reading.
 SERVER = {"n_ctx": 8192, "n_parallel": 1, "cache_ram_mib": 6144, "endpoint_metrics": True}
+WARM_UP = "What is 12 * 12?"  # untimed, so that the server has read the agent's prompt
+# The server will not take a prompt from a kept chat that is over four times as long.
+LONG_RUN_TOKENS = 1500  # three times the shortest prompt
 KEY = secrets.token_hex(16)
 HERE = Path(__file__).resolve().parent
 Row = dict[str, Any]
@@ -71,7 +74,7 @@ def started(agent: str, server: str, results: Path) -> Iterator[Callable[[str], 
                 raise SystemExit(f"{agent} has stopped. See {log.name}.")
             return str(json.loads(line))
 
-        ask("What is 12 * 12?")
+        ask(WARM_UP)
         yield ask
 
 
@@ -97,6 +100,8 @@ def race(agents: list[str], data: Path, results: Path, limit: int) -> dict[str, 
                     row = measure(asks[agent], address, question)
                     file.write_text(json.dumps(row), encoding="utf-8")
                     print(f"{position + 1} of {limit}, {agent}: {row['seconds']:.0f} s", flush=True)
+                    if row["read"] + row["written"] > LONG_RUN_TOKENS:
+                        asks[agent](WARM_UP)
                 rows[agent].append(json.loads(file.read_text(encoding="utf-8")))
     return rows
 
