@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from answers import paired, questions_of
@@ -107,22 +108,27 @@ def race(agents: list[str], data: Path, results: Path, limit: int) -> dict[str, 
 
 
 def report(rows: dict[str, list[Row]]) -> None:
-    """Each agent, and a sign test against the first, on the questions that one alone got right."""
-    marks = {
-        agent: [score(r["answer"], Question(r["question"], r["answers"])).correct for r in its]
+    """Each agent, and sign tests against the first: who was right, and who was quicker."""
+    verdicts = {
+        agent: [score(r["answer"], Question(r["question"], r["answers"])).verdict for r in its]
         for agent, its in rows.items()
     }
+    marks = {agent: [verdict == "right" for verdict in its] for agent, its in verdicts.items()}
     first = next(iter(rows))
     for agent, its in rows.items():
-        right = sum(marks[agent])
+        right, unsure = sum(marks[agent]), verdicts[agent].count("unsure")
         marked = list(zip(its, marks[agent], strict=True))
         by_set = ", ".join(f"{s} {sum(ok for r, ok in marked if r['set'] == s)}" for s in SETS)
-        print(f"{agent}: {right} of {len(its)} right ({by_set})")
+        print(f"{agent}: {right} of {len(its)} right ({by_set}), {unsure} unsure")
+        print(f"  median seconds for a question: {median(r['seconds'] for r in its):.0f}")
         for kind in ("seconds", "read", "written") if right else ():
             print(f"  {kind}, for each right answer: {sum(r[kind] for r in its) / right:,.0f}")
         if agent != first:
             ahead, behind, p = paired(marks[first], marks[agent])
             print(f"  right for {first} alone: {ahead}; for {agent} alone: {behind}; p = {p:.2g}")
+            gaps = [b["seconds"] - a["seconds"] for a, b in zip(rows[first], its, strict=True)]
+            ahead, behind, p = paired([gap > 0 for gap in gaps], [gap < 0 for gap in gaps])
+            print(f"  {first} was quicker on {ahead}, and {agent} on {behind}; p = {p:.2g}")
 
 
 def main() -> None:
@@ -130,7 +136,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
     parser.add_argument("--agents", nargs="+", choices=PACKAGES, default=list(PACKAGES))
-    parser.add_argument("--limit", type=int, default=42)
+    parser.add_argument("--limit", type=int, default=40)
     given = parser.parse_args()
     report(race(given.agents, given.data, given.results.resolve(), given.limit))
 
