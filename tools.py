@@ -61,26 +61,31 @@ def fetch_wikipedia(title: str) -> str:
 
 @errors_as_text
 def calculate(expression: str) -> str:
-    """Give the value of an expression."""
-    tree = notation.parse(expression)  # also reads 2^10, 14,187,176 and 15% of 80
-    return arithmetic.format_number(evaluate(tree))
+    """Do exact arithmetic. Steps can have names: "area = 12 * 7; area / 4"."""
+    known: dict[str, arithmetic.Value] = {}
+    results = []
+    for name, formula in notation.steps(expression):
+        tree = notation.parse(formula, known)  # also reads 2^10, 14,187,176 and 15% of 80
+        known[name] = value_of(tree, known)
+        results.append((name or formula, known[name]))
+    return arithmetic.format_results(results)
 
 
-def evaluate(node: ast.expr) -> arithmetic.Value:
+def value_of(node: ast.expr, known: dict[str, arithmetic.Value]) -> arithmetic.Value:
     """Walk the syntax tree. eval() would run anything; this knows arithmetic and nothing else."""
     match node:
         case ast.Constant():  # 294
             return arithmetic.number(node.value)
-        case ast.Name(name):  # pi
-            return arithmetic.constant(name)
+        case ast.Name(name):  # area, or pi
+            return known[name] if name in known else arithmetic.constant(name)
         case ast.UnaryOp(operator, operand):  # -5
-            return arithmetic.apply(operator, [evaluate(operand)])
+            return arithmetic.apply(operator, [value_of(operand, known)])
         case ast.BinOp(left, operator, right):  # 294 / 7
-            return arithmetic.apply(operator, [evaluate(left), evaluate(right)])
+            return arithmetic.apply(operator, [value_of(left, known), value_of(right, known)])
         case ast.Call(ast.Name(name), arguments, keywords=[]):  # round(22 / 7, 2)
-            return arithmetic.apply(name, [evaluate(argument) for argument in arguments])
+            return arithmetic.apply(name, [value_of(argument, known) for argument in arguments])
         case ast.List(items) | ast.Tuple(items):  # the [18, 24] of sum([18, 24])
-            return [evaluate(item) for item in items]
+            return [value_of(item, known) for item in items]
     raise ToolError(f"that is not arithmetic. {notation.ADVICE}")
 
 

@@ -158,6 +158,15 @@ def apply(operation: str | ast.AST, values: list[Value]) -> Number:
     return result if isinstance(result, Fraction) else float(result)
 
 
+def format_results(results: list[tuple[str, Value]]) -> str:
+    """One step gives its value alone. Several give "area = 84; area / 4 = 21"."""
+    *earlier, (name, value) = results
+    shown = [f"{n} = {format_number(v)}" for n, v in earlier if not isinstance(v, list)]
+    return (
+        "; ".join([*shown, f"{name} = {format_number(value)}"]) if earlier else format_number(value)
+    )
+
+
 def format_number(value: Value) -> str:
     """Every digit of an integer; otherwise twelve, which is past a float's noise."""
     if isinstance(value, list):

@@ -3,6 +3,7 @@
 import ast
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
@@ -58,16 +59,33 @@ SPACED_LIST = re.compile(
     rf"\b(?:{'|'.join(arithmetic.OF_A_LIST)}) ?[(\[ ]++(\d++(?: \d++)++) ?[])]"
 )
 IMPLIED_PRODUCT = re.compile(rf"{NUMBER} ?(?=\(|pi\b|sqrt\b)|(\)) ?(?=\()")  # 2(3 + 4)
+NAME = r"[^\W\d]\w*+"
+NAMED_STEP = re.compile(rf"({NAME}(?: {NAME}){{0,5}}) *= *(?![=?])(\S.*)", re.DOTALL)
+NEXT_STEP = re.compile(rf";|, *(?={NAME} *=)|(?<![-+*/^(,=\s]) *+\n(?=\s*+[\w(])")
+FENCE = re.compile(r"```(?:[a-z]+\n)?")
 
 
-def parse(expression: str) -> ast.expr:
+def steps(expression: str) -> list[tuple[str, str]]:
+    """The steps of "a = 2; a + 1", each with its name: [("a", "2"), ("", "a + 1")]."""
     if len(expression) > MAX_CHARS:
-        raise ToolError(
-            f"the expression is too long (the limit is {MAX_CHARS:,} characters). Split it."
-        )
+        raise ToolError(f"the expression is too long (over {MAX_CHARS:,} characters). Split it.")
+    parts = [part.strip() for part in NEXT_STEP.split(FENCE.sub("", expression)) if part.strip()]
+    found = [(part, NAMED_STEP.fullmatch(part)) for part in parts or [""]]
+    return [(named[1], named[2]) if named else ("", part) for part, named in found]
+
+
+def parse(expression: str, names: Iterable[str] = ()) -> ast.expr:
+    """`names` are those of earlier steps. They are set aside, or a name x would read as "times"."""
+    if len(expression) > MAX_CHARS:
+        raise ToolError(f"the expression is too long (over {MAX_CHARS:,} characters). Split it.")
+    used = sorted((name for name in names if name and name in expression), key=len, reverse=True)
+    aside = {f"_{number}_": name for number, name in enumerate(used)}
+    for mark, name in aside.items():
+        expression = re.sub(rf"(?<![^\W\d]){name}(?!\w| ?\()", f" {mark} ", expression)
     text = normalise(expression)
-    if text != expression.strip():
-        context.note("notation", f"read as {shorten(text, 200)}")
+    if text.split() != expression.split():
+        shown = re.sub(r"_\d+_", lambda mark: aside.get(mark[0], mark[0]), text)
+        context.note("notation", f"read as {shorten(shown, 200)}")
     try:
         if not re.fullmatch(r"[a-z\d_ .,+\-*/%()\[\]]+", text):  # also keeps out # and strings
             raise SyntaxError
@@ -79,11 +97,14 @@ def parse(expression: str) -> ast.expr:
             "the expression is nested too deeply. Split it, or use sum([...])."
         ) from None
     prepare(tree, text)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Name):
+            node.id = aside.get(node.id, node.id)
     return tree
 
 
 def normalise(expression: str) -> str:
-    text = re.sub(r"```(?:[a-z]+\n)?", "", expression).strip().strip("\"'`“”‘’«» \n")
+    text = FENCE.sub("", expression).strip().strip("\"'`“”‘’«» \n")
     if len(set(text) & set(CURRENCIES)) > 1:
         raise ToolError("that mixes currencies. Convert them to one first.")
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda power: f"**({power[0].translate(SUPERSCRIPTS)})", text)
