@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A question, an option, a setting or a file cannot be used."""
 
 
+class ToolError(Exception):
+    """A tool cannot do what was asked. The message is written for the model."""
+
+
 class ModelError(RuntimeError):
     """The model cannot be reached. `steps` holds what the run had done until then."""
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from reactloop.base import settings
-from reactloop.base.errors import InputError, ModelError
+from reactloop.base.errors import InputError, ModelError, ToolError
 from reactloop.calls.tool import Function
 from reactloop.memory.store import Memory
 from reactloop.run.screens import choose
@@ -14,7 +14,6 @@ from reactloop.sql import readonly
 from reactloop.sql.database import database_tool, sqlite_file
 from reactloop.sql.shop import sample_shop
 from reactloop.structured.agent import ReActAgent
-from reactloop.toolbox import ToolError
 
 ROUNDS = 8
 TOOL_SECONDS = 900  # query_database calls the model up to four times, and it may be a slow one

@@ -4,7 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from reactloop.run import provenance
+from reactloop.base import numbers
 
 WRONG, UNSURE, RIGHT = range(3)
 TOLERANCE = 0.005  # for a rounded number
@@ -65,7 +65,7 @@ def quantities(text: str) -> list[Quantity]:
         r"(?<![\d./])(?:(\d{1,9}) )?(\d{1,9})/([1-9]\d{0,8})(?![\d/]|\.\d)", fraction, text
     )
     found = []
-    for number in provenance.NUMBER.finditer(text):
+    for number in numbers.NUMBER.finditer(text):
         before, after = (
             text[max(0, number.start() - 30) : number.start()],
             text[number.end() :][:30],
@@ -79,8 +79,8 @@ def quantities(text: str) -> list[Quantity]:
             digits = number["digits"] if is_rough or "." in number["digits"] else ""
             found.append(
                 Quantity(
-                    sign * provenance.value_of(number),
-                    provenance.rounding(number) if digits else 0.5,
+                    sign * numbers.value_of(number),
+                    numbers.rounding(number) if digits else 0.5,
                     text[: number.start()][-60:],
                     (unit[1] if unit else "").replace(" ", "").lower().removesuffix("s"),
                     bool(number["percent"]),
@@ -99,7 +99,7 @@ def judge(answer: str, expected: str, question: str) -> int | None:
     expected = in_digits(expected) if not re.search(r"\d", expected) else expected
     if not WITH_UNIT.fullmatch(expected) or len(wanted := quantities(expected)) != 1:
         return None
-    given = {abs(q.value) for q in quantities(question)} | set(provenance.values(question))
+    given = {abs(q.value) for q in quantities(question)} | set(numbers.values(question))
     if not (said := offered(answer, given)):
         spelled = (offered(in_digits(answer, language), given) for language in ("en", "fr", "es"))
         said = next(filter(None, spelled), [])

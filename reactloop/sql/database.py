@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from reactloop.base import context, threads
-from reactloop.base.errors import ContextOverflow, InputError, ModelError
+from reactloop.base.errors import ContextOverflow, InputError, ModelError, ToolError
 from reactloop.base.text import fit, shorten
 from reactloop.dialects.packaging import without_thinking
 from reactloop.models import LLM, load_model
@@ -16,7 +16,6 @@ from reactloop.run import Message
 from reactloop.sql import readonly, schema, spreadsheets
 from reactloop.sql.readonly import BadQuery, Rows
 from reactloop.sql.statement import sql_in
-from reactloop.toolbox import ToolError
 
 ATTEMPTS = 3
 SCHEMA_OBSERVATIONS = 10  # a schema may be as long as this many of the model's observations

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from reactloop.base import threads
-from reactloop.toolbox import ToolError
+from reactloop.base.errors import ToolError
 
 SECONDS = 5
 LOCK_SECONDS = 2

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
+from reactloop.base.errors import ToolError
 from reactloop.sql import readonly
-from reactloop.toolbox import ToolError
 
 FEW = 6  # a column with no more values than this shows them all: they are its categories
 SAMPLES = 2

@@ -6,13 +6,10 @@ from typing import ParamSpec
 
 from reactloop.base.context import note as note
 from reactloop.base.errors import InputError
+from reactloop.base.errors import ToolError as ToolError
 from reactloop.base.settings import offline as offline
 
 P = ParamSpec("P")
-
-
-class ToolError(Exception):
-    """A tool cannot do what was asked. The message is written for the model."""
 
 
 def errors_as_text(tool: Callable[P, str]) -> Callable[P, str]:
