@@ -14,7 +14,7 @@ from reactloop.toolbox import ToolError, arithmetic, errors_as_text, notation, n
 
 @errors_as_text
 def search_web(query: str) -> str:
-    """Search for a fact."""
+    """Search the web. Give a few words or a question, about one thing."""
     from reactloop.toolbox import library, web
 
     if not query.strip():
@@ -35,7 +35,7 @@ def search_web(query: str) -> str:
 
 @errors_as_text
 def fetch_wikipedia(title: str) -> str:
-    """Read more of an article that a search found. "Title#topic" finds one topic in it."""
+    """Read an article. It needs the exact title. "Title#topic" finds one topic in it."""
     from reactloop.toolbox import article, library, wiki
 
     title, topic = article.split_topic(title)

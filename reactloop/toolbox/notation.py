@@ -61,7 +61,8 @@ SPACED_LIST = re.compile(
 IMPLIED_PRODUCT = re.compile(rf"{NUMBER} ?(?=\(|pi\b|sqrt\b)|(\)) ?(?=\()")  # 2(3 + 4)
 NAME = r"[^\W\d]\w*+"
 NAMED_STEP = re.compile(rf"({NAME}(?: {NAME}){{0,5}}) *= *(?![=?])(\S.*)", re.DOTALL)
-NEXT_STEP = re.compile(rf";|, *(?={NAME} *=)|(?<![-+*/^(,=\s]) *+\n(?=\s*+[\w(])")
+NEXT_STEP = re.compile(rf";|[,\n]\s*+(?={NAME} *= *[^\s?])")
+LINE_END = re.compile(r"(?<![-+*/^(\[,=\s]) *+\n(?=\s*+[\w(])")  # unless the sum goes on
 FENCE = re.compile(r"```(?:[a-z]+\n)?")
 
 
@@ -69,7 +70,9 @@ def steps(expression: str) -> list[tuple[str, str]]:
     """The steps of "a = 2; a + 1", each with its name: [("a", "2"), ("", "a + 1")]."""
     if len(expression) > MAX_CHARS:
         raise ToolError(f"the expression is too long (over {MAX_CHARS:,} characters). Split it.")
-    parts = [part.strip() for part in NEXT_STEP.split(FENCE.sub("", expression)) if part.strip()]
+    text = FENCE.sub("", expression).strip()
+    text = LINE_END.sub(";", text) if NAMED_STEP.match(text) else text
+    parts = [part.strip() for part in NEXT_STEP.split(text) if part.strip()]
     found = [(part, NAMED_STEP.fullmatch(part)) for part in parts or [""]]
     return [(named[1], named[2]) if named else ("", part) for part, named in found]
 

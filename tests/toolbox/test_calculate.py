@@ -104,3 +104,31 @@ def test_what_has_two_readings_shows_both(small, large, power):
 @given(st.dates(date(1900, 1, 1), date(2099, 1, 1)), st.sampled_from(["%Y-%m-%d", "%d/%m/%Y"]))
 def test_a_date_is_no_sum(day, form):
     assert "dates are not read" in calculate(f"{day:{form}} - 7")
+
+
+NAMED = {
+    "a = 2; b = a * 3; b + 1": "a = 2; b = 6; b + 1 = 7",
+    "x = 3; 2 * x + 1": "x = 3; 2 * x + 1 = 7",
+    "total cost = 1,200\ntotal cost * 15%": "total cost = 1200; total cost * 15% = 180",
+    "a=1, b=2, c=a+b": "a = 1; b = 2; c = 3",
+    "a = 2; a = a + 1;": "a = 2; a = 3",
+    "A = 2; a = 3; a1 = 5; A * a * a1": "A = 2; a = 3; a1 = 5; A * a * a1 = 30",
+    "third = 1 / 3; third * 3": "third = 0.333333333333; third * 3 = 1",
+    "e = 2; sum = 3; sum([sum, e])": "e = 2; sum = 3; sum([sum, e]) = 5",
+    "heights = [1, 2, 6]; mean(heights)": "mean(heights) = 3",
+    "coût = 4 +\n 1\ncoût * 2": "coût = 5; coût * 2 = 10",
+    "x = 5": "5",
+}
+
+
+@pytest.mark.parametrize(("expression", "result"), NAMED.items())
+def test_named_quantities(expression, result):
+    assert calculate(expression) == result
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["a = 1; b + 1", "k = 2; 5k", "a = ; 2", ";", "a = 9**999; b = a**999", "1\n2", "max(1; 2)"],
+)
+def test_named_quantities_that_are_refused(expression):
+    assert calculate(expression).startswith("Error:")
