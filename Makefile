@@ -6,7 +6,7 @@ RESULTS ?= results
 
 OLD = import sys; sys.exit(sys.version_info < (3, 11))
 
-.PHONY: run test bench
+.PHONY: run test bench originals
 
 run: $(VENV)/installed
 	$(BIN)/python test_react_Tokyo.py
@@ -48,3 +48,7 @@ $(VENV)/installed-dev: pyproject.toml
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -e ".[dev]"
 	touch $@ $(VENV)/installed
+
+# After a change to the three files that is meant for everyone: what `reactloop new` hands out.
+originals:
+	for name in prompt.md tools.py agent.py; do cp $$name reactloop/course/originals/$$name.txt; done

@@ -3,20 +3,29 @@
 The model knows a tool only by its name and its docstring. When a tool fails, it returns text
 that begins "Error:" and says what to try, because the model can read that and recover.
 To add one, write such a function and put it in TOOLS.
-Slow imports stand inside the tool that needs them, so that `import agent` stays quick.
 """
 
 import ast
 
 from reactloop import register_tool
-from reactloop.toolbox import ToolError, arithmetic, errors_as_text, notation, note, offline
+from reactloop.toolbox import (
+    ToolError,
+    arithmetic,
+    article,
+    errors_as_text,
+    library,
+    notation,
+    note,
+    offline,
+    sandbox,
+    web,
+    wiki,
+)
 
 
 @errors_as_text
 def search_web(query: str) -> str:
-    """Search the web. Give a few words or a question, about one thing."""
-    from reactloop.toolbox import library, web
-
+    """Search for a fact. Ask about one thing at a time."""
     if not query.strip():
         return 'Error: the query is empty. Give a few words, such as "Nile length".'
     failures = []
@@ -35,9 +44,7 @@ def search_web(query: str) -> str:
 
 @errors_as_text
 def fetch_wikipedia(title: str) -> str:
-    """Read an article. It needs the exact title. "Title#topic" finds one topic in it."""
-    from reactloop.toolbox import article, library, wiki
-
+    """Read more of an article that a search found, by its exact title. "Title#topic" narrows it."""
     title, topic = article.split_topic(title)
     if not title:
         return 'Error: the title is empty. Give an exact one, such as "Nile".'
@@ -97,8 +104,6 @@ def execute_python(code: str) -> str:
     datetime, json, re, random, itertools and collections, but no numpy, pandas, fractions, string,
     heapq, operator or calendar, and no yield, del, @property or exception classes.
     """
-    from reactloop.toolbox import sandbox
-
     printed, value, error = sandbox.run(code)
     output = "\n".join(part for part in (printed, value) if part)
     if error:
@@ -108,5 +113,6 @@ def execute_python(code: str) -> str:
 
 TOOLS = [search_web, fetch_wikipedia, calculate]
 
+# None of them changes anything, so a call may be retried. And tools=["calculate"] now finds one.
 for tool in [*TOOLS, execute_python]:
-    register_tool(tool)  # so that ReActAgent(tools=["calculate"]) finds it
+    register_tool(tool, read_only=True)

@@ -94,7 +94,7 @@ def race(agents: list[str], data: Path, results: Path, limit: int) -> dict[str, 
             question = questions_of(data, name, number)[-1] | {"set": name}
             for agent in agents:
                 if not (file := results / f"peer-{agent}" / f"{name}-{number}.json").exists():
-                    server = server or engine.start(weights.find(weights.DEFAULT), KEY, **SERVER)
+                    server = server or engine.start(weights.find(pinned.DEFAULT), KEY, **SERVER)
                     address = server.listening_address
                     if agent not in asks:
                         asks[agent] = running.enter_context(started(agent, address, results))

@@ -110,7 +110,7 @@ def main() -> None:
     files = [given.results / f"speed-{number}.json" for number in range(1, given.rounds + 1)]
     for file in files:
         if not file.exists():
-            file.write_text(json.dumps(one_round(weights.find(weights.DEFAULT))), encoding="utf-8")
+            file.write_text(json.dumps(one_round(weights.find(pinned.DEFAULT))), encoding="utf-8")
     rounds = [json.loads(file.read_text(encoding="utf-8")) for file in files]
     for name in rounds[0]:
         print(f"{name}: {median(seconds[name] for seconds in rounds):.1f} s")

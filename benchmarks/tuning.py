@@ -47,7 +47,7 @@ TRIALS = {
 
 
 def measure(trial: Trial, data: Path, limit: int) -> dict[str, Any]:
-    file, rows = trial.file or weights.find(weights.DEFAULT), []
+    file, rows = trial.file or weights.find(pinned.DEFAULT), []
     prompt = agent.PROMPT.read_text(encoding="utf-8") + trial.rule
     start = time.perf_counter()
     with llama_server(file, "--metrics", *trial.flags.split()) as server:

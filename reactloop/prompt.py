@@ -4,14 +4,14 @@ An example is known by its turns, in any language: a section that holds a questi
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
 from reactloop.base.errors import InputError
 from reactloop.base.files import read_text
-from reactloop.calls.registry import Toolbox
-from reactloop.models.base import Message
+from reactloop.base.labels import find_labels
+from reactloop.base.messages import Message
 
 MAX_PROMPT_CHARS = 200_000
 HEADING = re.compile(r"^(?=#{1,6}[ \t])", re.MULTILINE)
@@ -23,8 +23,7 @@ LABEL = re.compile(r"^([^\W\d][\w ]{0,24}?) ?[:：]", re.MULTILINE)
 CALL = re.compile(r"^[\w ]{1,25}[:：] ?([\w-]+)[(\[].*[)\]][ \t]*$", re.MULTILINE)
 CALLED_TOOL = re.compile(r"^Action ?: *([\w-]+)", re.MULTILINE)
 STRAIGHT = str.maketrans("“”‘’\u00a0\u202f", "\"\"''  ")
-# Copies of the first prompt.md tie their examples to one of six rules: "## Example (Facts)".
-FIRST_TAGS, FIRST_RULES = {"titles", "facts", "arithmetic"}, 6
+SLOT = re.compile(r"(?<!\{)\{(?!tools\})[a-z_]{3,40}\}")  # {input}, which LangChain would fill
 
 
 @dataclass(frozen=True)
@@ -32,12 +31,12 @@ class Prompt:
     name: str
     text: str
     messages: list[Message]
-    format: str  # quoted back to a model whose reply cannot be read
-    summary: str
-    left_out: list[str]
+    format: str = ""  # quoted back to a model whose reply cannot be read
+    summary: str = ""
+    left_out: list[str] = field(default_factory=list)
 
 
-def read(source: str | PathLike[str]) -> tuple[str, str]:
+def read_prompt(source: str | PathLike[str]) -> tuple[str, str]:
     """A prompt's name and text. A path is read anew each time, so that an edit shows at once."""
     if not isinstance(source, str):
         name, text = str(source), read_text(Path(source), 5 * MAX_PROMPT_CHARS)
@@ -54,40 +53,57 @@ def read(source: str | PathLike[str]) -> tuple[str, str]:
     return name, text.translate(STRAIGHT)
 
 
-def load_prompt(source: str | PathLike[str], toolbox: Toolbox) -> Prompt:
-    name, text = read(source)
-    above, worked, below = divided(text)
+def load_prompt(source: str | PathLike[str], tools: dict[str, str]) -> Prompt:
+    """`tools` holds each tool's line for {tools}, by its name."""
+    name, text = read_prompt(source)
+    above, sections, below = divided(text)
     instructions = (above + below).strip()
-    rules = [rule_name(rule[2]) for rule in RULE.finditer(instructions)]
+    examples, left_out = examples_in(sections, tools)
+    opening, closing = (above.strip(), below.strip()) if above.strip() else (instructions, "")
+    if "{tools}" not in instructions and any(name not in instructions for name in tools):
+        opening += "\n\nTools:\n{tools}"
+    listed = "\n".join(tools.values()) or "(none)"
+    messages = [{"role": "system", "content": opening.replace("{tools}", listed)}]
+    messages += [turn for example in examples for turn in example]
+    if closing:  # a small model heeds most what it read last; servers want the roles to alternate
+        messages.append({"role": "user", "content": closing.replace("{tools}", listed)})
+        messages.append({"role": "assistant", "content": "OK."})
+
+    counts = {"rule": len(RULE.findall(instructions)), "example": len(examples), "tool": len(tools)}
+    summary = ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())
+    if slots := ", ".join(dict.fromkeys(SLOT.findall(text))):
+        left_out.append(f"a value for {slots}. Only {{tools}} is filled: delete the other slots")
+    is_named = re.search(r"(?i)\b(?:thought|action|final answer)\b", text)
+    if not (sections or is_named or find_labels(text)):
+        left_out.append(
+            "the format. This prompt teaches no Thought, Action or Final Answer, so replies may "
+            "be unreadable. Copy the opening of the shipped prompt.md into it"
+        )
+    return Prompt(name, text, messages, format_in(instructions), summary, left_out)
+
+
+def examples_in(
+    sections: list[str], tools: dict[str, str]
+) -> tuple[list[list[Message]], list[str]]:
+    """Each as a chat, which a small model follows far better. And what could not be used."""
     examples, left_out = [], []
-    for section in worked:
+    known = {"none", "finish", *(name.lower() for name in tools)}
+    for section in sections:
         heading, (lead, *parts) = section.partition("\n")[0].strip(), turns(section)
-        called = {*CALLED_TOOL.findall(section), *CALL.findall(section)} - {"None", "Finish"}
-        if lacking := sorted(tool for tool in called if tool not in toolbox):
+        called = {*CALLED_TOOL.findall(section), *CALL.findall(section)}
+        if lacking := sorted(tool for tool in called if tool.lower() not in known):
             left_out.append(f'"{heading}", since it calls {lacking[0]}, which is not a tool here')
-        elif len(rules) < FIRST_RULES and tags(section) & FIRST_TAGS - set(rules):
-            left_out.append(f'"{heading}", since the rule that its heading names was deleted')
         elif not parts or not all(parts) or len(parts) % 2:
             raise InputError(
                 f'In the prompt, "{heading}" needs a Question line, and a reply after that '
                 "and after each Observation. Complete it, or delete it."
             )
-        else:  # a small model follows examples far better as a chat than inside its instructions
+        else:
             roles = ("user", "assistant") * (len(parts) // 2)
             examples.append([{"role": r, "content": c} for r, c in zip(roles, parts, strict=True)])
             if lead:
                 left_out.append(f'the text between "{heading}" and its question, which is no turn')
-    counts = {"rule": len(rules), "example": len(examples), "tool": len(toolbox)}
-    summary = ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())
-    opening, closing = (above.strip(), below.strip()) if above.strip() else (instructions, "")
-    if "{tools}" not in instructions and any(name not in instructions for name in toolbox):
-        opening += "\n\nTools:\n{tools}"
-    messages = [{"role": "system", "content": with_tools(opening, toolbox)}]
-    messages += [turn for example in examples for turn in example]
-    if closing:  # a small model heeds most what it read last; servers want the roles to alternate
-        messages.append({"role": "user", "content": with_tools(closing, toolbox)})
-        messages.append({"role": "assistant", "content": "OK."})
-    return Prompt(name, text, messages, format_in(instructions), summary, left_out)
+    return examples, left_out
 
 
 def divided(text: str) -> tuple[str, list[str], str]:
@@ -102,26 +118,17 @@ def divided(text: str) -> tuple[str, list[str], str]:
     return above, examples, below
 
 
-def with_tools(instructions: str, toolbox: Toolbox) -> str:
-    listed = "\n".join(
-        f"- {tool.name}({', '.join(map(quoted, tool.argument_names))}): {tool.description}"
-        for tool in toolbox.values()
-    )
-    return instructions.replace("{tools}", listed or "(none)")  # its other braces are the student's
-
-
-def quoted(name: str) -> str:
-    """A model writes its calls as the list shows them."""
-    return f'"{name}"'
-
-
 def format_in(instructions: str) -> str:
-    """The paragraphs that begin like a reply."""
-    from reactloop.dialects import labels
-
-    starts = (part for part in re.split(r"\n\s*\n", instructions) if LABEL.match(part))
-    shown = [part for part in starts if "thought" in [f.kind for f in labels.find(part)[:1]]]
-    return "\nor\n".join(shown) or "the format that your instructions give."
+    """Each paragraph from its Thought on, if those show how to act and not only how to answer."""
+    shown = []
+    for paragraph in re.split(r"\n\s*\n", instructions):
+        labels = [label for label in find_labels(paragraph) if label.kind != "question"]
+        if labels and labels[0].kind == "thought":
+            ends = (label.start for label in labels if label.kind == "observation")
+            shown.append(paragraph[labels[0].start : next(ends, None)].strip("`\n "))
+    acting = [part for part in shown if "answer" not in {f.kind for f in find_labels(part)}]
+    shows_action = acting or any(f.kind == "action" for part in shown for f in find_labels(part))
+    return "\nor\n".join(shown) if shows_action else "the format that your instructions give."
 
 
 def is_example(section: str) -> bool:
@@ -131,18 +138,15 @@ def is_example(section: str) -> bool:
     above = section.partition("\n")[0] + f"\n{lead}"
     if not section.startswith("#") or RULE.search(above) or re.search("(?i)format|{tools}", above):
         return False
-    from reactloop.dialects import read
-
     is_whole = len(parts) > 1 and all(parts) and not CALL.search(parts[-1])
-    return is_whole and bool(CALL.search(section) or read(parts[-1]).answer)
+    answers = is_whole and any("answer" in label.kind for label in find_labels(parts[-1]))
+    return answers or (is_whole and bool(CALL.search(section)))
 
 
 def turns(section: str) -> list[str]:
     """The text before the first question; then what the user and the model say, in turn."""
-    from reactloop.dialects import labels
-
     body = section.partition("\n")[2]
-    known = {label.start: label.kind for label in labels.find(body)}
+    known = {label.start: label.kind for label in find_labels(body)}
     lines = list(LABEL.finditer(body))
     asking = [line for line in lines if known.get(line.start()) in ("question", "observation")]
     if lines and lines[0].start() not in known and "question" not in known.values():
@@ -155,34 +159,3 @@ def turns(section: str) -> list[str]:
     words = "|".join({re.escape(line[1]) for line in asking})
     user_turn = rf"(?m)^((?:{words}) ?[:：].*(?:\n[ \t]+\S.*)*)"
     return [part.strip() for part in re.split(user_turn, body)]
-
-
-def tags(section: str) -> set[str]:
-    named = re.match(r"#+[^(\n]*\((.*)\)", section)
-    return {rule_name(name) for name in named[1].split(",")} if named else set()
-
-
-def rule_name(rule: str) -> str:
-    return re.split(r"[:.]", rule)[0].strip(" *_").casefold()
-
-
-def without_rule(source: str | PathLike[str], number: int) -> str:
-    """The prompt's text less one rule, and less the examples whose heading names that rule."""
-    name, text = read(source)
-    sections = [part for part in HEADING.split(text) if not is_example(part)]
-    headed = [part for part in sections if re.match(r"#+[ \t]+rules", part, re.IGNORECASE)]
-    rules = [rule for part in headed or sections for rule in RULE.finditer(part)]
-    if len({rule[1] for rule in rules}) == 1:  # Markdown lets every item be "1."
-        chosen = rules[max(number - 1, 0) : max(number, 0)]
-    else:
-        chosen = [rule for rule in rules if int(rule[1]) == number]
-    if len(chosen) != 1:
-        numbers = ", ".join(rule[1] for rule in rules) or "none"
-        raise InputError(
-            f"The prompt {name} has no single rule {number}. Its rules are: {numbers}."
-        )
-    part, (start, end) = chosen[0].string, chosen[0].span()
-    text, tag = text.replace(part, part[:start] + part[end:], 1), rule_name(chosen[0][2])
-    if tag in FIRST_TAGS and len(rules) <= FIRST_RULES:  # `load_prompt` leaves those out
-        return text
-    return "".join(s for s in HEADING.split(text) if not (is_example(s) and tag in tags(s)))

@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import agent
+
 ROOT = Path(__file__).parent.parent
 
 
@@ -160,3 +162,9 @@ def save(name, text, encoding="utf-8", line_end="\n"):
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(text.replace("\n", line_end).encode(encoding))
     return path
+
+
+def parsed(reply):
+    """The thought, action and answer that agent.py's loop reads in a reply."""
+    text = agent.tidy(reply, agent.THOUGHT, agent.ACTION, agent.FINAL_ANSWER).text
+    return agent.parse_thought(text), agent.parse_action(text), agent.parse_final_answer(text)

@@ -7,15 +7,19 @@ import os
 import signal
 import sqlite3
 import threading
+import time
+from typing import Literal
 
 import httpx2
+import langchain_core.tools
 import pytest
-from loopback import Response, call, completion, notes
+import requests
+from loopback import DROP, Response, call, completion, notes
 from pydantic import BaseModel, Field
 
 from agent import react_agent
-from reactloop import ReActAgent, ScriptedModel, load_run, register_tool
-from reactloop.models.base import Reply
+from reactloop import InputError, ReActAgent, ScriptedModel, load_run, register_tool
+from reactloop.base.messages import Reply
 
 
 def text_agent(tools, *calls, **options):
@@ -60,7 +64,11 @@ REFUND, STATUS = ("refund", {"order": 7}), ("status", {"order": 7})
 
 @pytest.mark.parametrize(
     ("verdict", "told"),
-    [(True, "refunded"), (False, "declined"), (None, "declined"), ("Too dear.", "Too dear.")],
+    [
+        (True, "refunded"),
+        ("Too dear.", "Too dear."),
+        *((no, "declined") for no in (False, None, "", 1, {"ok": False}, ["no"], object())),
+    ],
 )
 def test_approve_is_asked_first_and_on_step_sees_each_step(run, shop, verdict, told):
     asked, seen = [], []
@@ -109,30 +117,53 @@ class ConnectFourError(Exception):
     pass
 
 
+def wrapped():
+    error = RuntimeError("sending failed")
+    error.__context__ = ConnectionResetError()
+    return error
+
+
 @pytest.mark.parametrize(
-    ("error", "acts", "asked", "runs"),
+    ("error", "marks", "asked", "runs"),
     [
-        (ConnectFourError, False, 1, 1),
-        (TimeoutError, False, 1, 3),
-        (TimeoutError, True, 3, 1),
-        (asyncio.CancelledError, False, 1, 1),
+        (TimeoutError, {}, 3, 1),
+        (wrapped(), {}, 3, 1),
+        (ConnectFourError, {}, 3, 1),
+        (asyncio.CancelledError, {}, 1, 1),
+        (KeyError, {}, 1, 1),
+        (KeyError, {}, 2, 2),
+        (KeyError, {"acts": True}, 2, 1),
+        (TimeoutError, {"polls": True}, 2, 1),
+        (TimeoutError, {"read_only": True}, 1, 3),
+        (ConnectFourError, {"read_only": True}, 1, 1),
     ],
 )
-def test_only_a_network_error_of_a_tool_that_does_not_act_is_retried(
-    run, waits, error, acts, asked, runs
-):
+def test_only_what_is_known_to_be_safe_runs_again(run, waits, error, marks, asked, runs):
     sent = []
 
-    @register_tool(acts=acts)
+    @register_tool(**marks)
     def mail(to: str):
         sent.append(to)
         raise error
 
     answer = run([mail], *[("mail", {"to": "ann"})] * asked)
-    assert (len(sent), answer, observed(answer)[0][:23]) == (runs, "ok", "Error: mail failed with")
+    assert len(sent) == runs
+    assert observed(answer)[0].startswith("Error: mail failed with")
 
 
-def test_a_call_that_is_still_running_is_not_started_again(run, monkeypatch):
+@pytest.mark.parametrize("fault", [Response(status=502), DROP])
+def test_one_action_is_one_post_whatever_happens_between(run, server, shop, fault):
+    def send(text: str):
+        requests.post(server.url, text, timeout=5).raise_for_status()
+
+    server.plays(fault)
+    answer = run([send, shop.status], ("send", {"text": "hi"}), STATUS, ("send", {"text": "hi"}))
+    assert len(server.received) == 1
+    assert "may have acted" in observed(answer)[0]
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+def test_a_call_that_timed_out_is_not_started_again(run, monkeypatch, has_ended):
     started, release = [], threading.Event()
 
     def slow(order: int):
@@ -141,13 +172,56 @@ def test_a_call_that_is_still_running_is_not_started_again(run, monkeypatch):
 
     monkeypatch.setenv("REACT_TOOL_TIMEOUT", "0.3")
     options = {"timeout": 0.3} if run is structured_agent else {}
-    first, second = observed(run([slow], *[("slow", {"order": 7})] * 2, **options))
+    ending = (lambda step: release.set()) if has_ended else None
+    answer = run([slow], *[("slow", {"order": 7})] * 2, on_step=ending, **options)
     release.set()
-    assert (started, "may still have acted" in first, "still running" in second) == (
-        [7],
-        True,
-        True,
-    )
+    assert started == [7]
+    assert "may have acted" in observed(answer)[0]
+
+
+@pytest.fixture(params=["structured", "text"])
+def clerk(request, shop):
+    """Another agent, which refunds order 7 each time that it is asked."""
+    tools = [register_tool(shop.refund, acts=True)]
+    if request.param == "structured":
+        model = ScriptedModel([call("refund", order=7), "Done."] * 2)
+        return ReActAgent(name="clerk", desc="Refunds.", tools=tools, llm_model=model)
+
+    def clerk(query: str):
+        return text_agent(tools, REFUND)
+
+    return clerk
+
+
+CLERK = ("clerk", {"query": "Refund 7."})
+
+
+def test_an_act_runs_once_across_sub_agents(run, shop, clerk):
+    answer = run([clerk, shop.status], CLERK, STATUS, CLERK)
+    assert answer.tool_calls["clerk"] == 2
+    assert shop.refunds == [7]
+
+
+def test_a_parents_approve_is_asked_about_its_sub_agents_calls(run, shop, clerk):
+    asked = {}
+
+    def approve(name, argument):
+        asked[name] = type(argument)
+        return name == "clerk"
+
+    run([clerk], CLERK, approve=approve)
+    assert asked == dict.fromkeys(["clerk", "refund"], str if run is text_agent else dict)
+    assert shop.refunds == []
+
+
+def test_a_person_who_takes_their_time_does_not_time_a_sub_agent_out(shop, clerk):
+    def approve(name, argument):
+        time.sleep(2.5 * (name == "refund"))
+        return True
+
+    answer = structured_agent([clerk], CLERK, approve=approve, timeout=2)
+    assert shop.refunds == [7]
+    assert "timeout" not in notes(answer)
 
 
 @pytest.mark.parametrize(("polls", "ending"), [(True, "answered"), (False, "stuck")])
@@ -238,7 +312,7 @@ def books():
         (forecast, {"days": 2, "city": "Oslo"}, "Oslo 2 []"),
         (forecast, {"days": 99}, "Error: wrong arguments"),
         (needs, {}, "Error: wrong arguments"),
-        (headlines, {}, 'one\n{"title":"Emma"}'),
+        (headlines, {}, 'one\n{"title": "Emma"}'),
         (later, {}, "two"),
         (endless, {}, "more\nmore\n"),
         (books, {}, '{"found": [{"title": "Emma"}]}'),
@@ -371,3 +445,42 @@ def test_ctrl_c_stops_the_tool_and_the_run(run):
     with pytest.raises(KeyboardInterrupt):
         run([wait], ("wait", {}))
     assert cancelled.wait(20)
+
+
+def test_an_async_tool_may_run_an_agent_that_has_async_tools():
+    async def inner():
+        return "deep"
+
+    async def outer():
+        return observed(text_agent([inner], ("inner", {})))[0]
+
+    assert observed(structured_agent([outer], ("outer", {}))) == ["deep"]
+
+
+def test_a_langchain_tool_is_told_what_to_pass(run):
+    with pytest.raises(InputError, match=r"its \.func"):
+        run([langchain_core.tools.tool(staff, description="Finds staff.")])
+
+
+def test_what_the_model_is_told_of_tools_that_are_no_plain_function():
+    class Shelf:
+        def __call__(self, item: str):
+            """Count an item."""
+
+    def count(store: str, item: str, unit: Literal["box", "piece"] = "box"):
+        """Count."""
+
+    north, south = functools.partial(count, "north"), functools.partial(count, "south")
+    north.__name__, south.__name__ = "count_north", "count_south"
+    system = text_agent([Shelf(), north, south]).messages[0]["content"]
+    assert '- Shelf("item"): Count an item.' in system
+    assert '- count_south("item", "unit"): Count. unit is one of ["box", "piece"].' in system
+
+
+@pytest.mark.parametrize(
+    ("written", "noted"),
+    [('staff("Ann", "Oslo")', []), ('staff("Ann", limit=2)', []), ("staff[Ann]", ["spelling"])],
+)
+def test_a_correct_call_with_two_arguments_is_no_misspelling(written, noted):
+    model = ScriptedModel([f"Action: {written}", "Final Answer: ok"])
+    assert notes(react_agent("Q", tools=[staff], llm=model)) == noted

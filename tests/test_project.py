@@ -14,7 +14,7 @@ from nbclient import NotebookClient
 
 import reactloop
 from agent import ACTION, FINAL_ANSWER, THOUGHT
-from reactloop.dialects import first_move
+from reactloop.dialects import tidy
 
 
 def test_requirements_equal_the_projects_dependencies():
@@ -23,11 +23,10 @@ def test_requirements_equal_the_projects_dependencies():
     assert [line for line in lines if not line.startswith("#")] == project["dependencies"]
 
 
-def test_the_three_files_stay_short():
-    texts = [
-        (ROOT / name).read_text(encoding="utf-8") for name in ("prompt.md", "tools.py", "agent.py")
-    ]
-    assert sum(text.count("\n") for text in texts) <= 280
+@pytest.mark.parametrize("name", ["prompt.md", "tools.py", "agent.py"])
+def test_new_hands_out_todays_three_files(name):
+    reactloop.new(".")
+    assert Path(name).read_bytes() == (ROOT / name).read_bytes(), "run: make originals"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs make")
@@ -39,7 +38,7 @@ def test_make_refuses_an_old_python_before_it_makes_anything(need, tmp_path):
 
 def test_the_readmes_trace_is_the_recorded_one():
     readme, run = (ROOT / "README.md").read_text(encoding="utf-8"), reactloop.replay("tokyo")
-    moves = [first_move(step.reply, ACTION, FINAL_ANSWER, THOUGHT) for step in run.steps]
+    moves = [tidy(step.reply, THOUGHT, ACTION, FINAL_ANSWER).original for step in run.steps]
     assert [move for move in moves if move not in readme] == []
 
 

@@ -1,6 +1,7 @@
 """The errors that a user can mend. Each is one line: the cause, then the cure."""
 
 from collections.abc import Iterable
+from importlib import metadata
 from typing import Any
 
 
@@ -28,11 +29,14 @@ class ToolsRefused(ModelError):
     """The server takes no native tools for this model."""
 
 
+class Abandoned(BaseException):
+    """Nobody waits for this work any more. Like Ctrl-C, it is no Exception: nothing mends it."""
+
+
 def missing_extra(extra: str) -> str:
     """It names the extra's own packages, since a user of the wheel has no clone to install from."""
-    from importlib.metadata import distributions
-
-    needs = [need for project in distributions(name="reactloop") for need in project.requires or []]
+    projects = metadata.distributions(name="reactloop")
+    needs = [need for project in projects for need in project.requires or []]
     marker = f"; extra == '{extra}'"
     packages = {f'"{need.removesuffix(marker)}"' for need in needs if need.endswith(marker)}
     wanted = " ".join(sorted(packages)) or f'-e ".[{extra}]"'  # a clone that was never installed

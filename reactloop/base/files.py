@@ -36,11 +36,18 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def make_folder(path: Path) -> int:
+    """It is no more open to others than the folder that holds it. Returns its permissions."""
+    if not path.is_dir():
+        path.mkdir(make_folder(path.parent) | 0o700, exist_ok=True)
+    return path.stat().st_mode & 0o777
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft's path. The draft takes the place of `path` only once it is whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.part")
+    draft.touch(make_folder(path.absolute().parent) & 0o666 | 0o600)
     try:
         yield draft
         draft.replace(path)

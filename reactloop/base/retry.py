@@ -5,9 +5,11 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from typing import TypeVar
 
-from reactloop.base import context, threads
+from reactloop.base import threads
+from reactloop.base.notes import announce
 
 T = TypeVar("T")
 # By module, so that none need be imported: an error can only come from one that already is.
@@ -53,7 +55,6 @@ def is_passing(error: BaseException) -> bool:
 
 def retry_after(error: BaseException) -> float | None:
     """The wait that the server asked for, in seconds or as a date; Gemini asks in the body."""
-    from email.utils import parsedate_to_datetime
 
     headers = getattr(getattr(error, "response", error), "headers", None) or {}
     in_body = re.search(r"retryDelay\W+([\d.]+)s", str(getattr(error, "body", "")))
@@ -90,7 +91,7 @@ def retrying(
             if time.monotonic() + wait > deadline:
                 raise
             cause = f"HTTP {status}" if (status := status_of(error)) else type(error).__name__
-            context.announce("retry", f"{who} failed ({cause}); waiting {wait:.3g} s to try again")
+            announce("retry", f"{who} failed ({cause}); waiting {wait:.3g} s to try again")
             time.sleep(wait)
             if threads.is_left():
                 raise

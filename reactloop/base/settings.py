@@ -3,16 +3,24 @@
 import io
 import os
 import re
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import platformdirs
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 
 from reactloop.base.errors import InputError
 from reactloop.base.files import read_text
 
+VERSION = "0.2.0"
 QUOTES = "\"'“”‘’«» \t\r\n\u00a0"  # Word and TextEdit curl the quotes around a value
 KEY_NAME = re.compile(r".*_API_KEY|HF_TOKEN")
 OURS = re.compile(r"REACT_|_API_KEY|_BASE_URL|_CONTEXT_LENGTH|HF_", re.IGNORECASE)
 MAX_DOTENV_BYTES = 1_000_000
+ON, OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
 SHORTEST_KEY = 8  # shorter ones, such as "ollama", are placeholders and also ordinary words
 
 
@@ -29,9 +37,6 @@ def dotenv() -> dict[str, str]:
 @lru_cache(maxsize=1)
 def read_dotenv(path: str, modified: int) -> dict[str, str]:
     """A line that python-dotenv would pass over may hold the key, so it is refused."""
-    from dotenv import dotenv_values
-    from dotenv.parser import parse_stream
-
     # Between quotes it would read the \n of C:\notes as a line break. No setting needs that.
     text = read_text(Path(path), MAX_DOTENV_BYTES).replace("\\", "\0")
     for line in parse_stream(io.StringIO(text)):
@@ -57,17 +62,20 @@ def number(name: str, default: float) -> float:
 
 
 def offline() -> bool:
-    """REACT_OFFLINE=1: the tools use the offline library alone."""
-    return get("REACT_OFFLINE").lower() in ("1", "true", "yes", "on")
+    """Whether the tools keep to the library. They do if it is the user's own, unless told."""
+    value = get("REACT_OFFLINE", "1" if get("REACT_LIBRARY") else "0")
+    if value.lower() not in ON + OFF:
+        raise InputError(f"REACT_OFFLINE is {value!r}. Set it to 1 to stay offline, or to 0.")
+    return value.lower() in ON
 
 
 def folder(name: str, *, keep: bool = False) -> Path:
     """One of our folders. What cannot be made again (`keep`) stays out of the system's cache."""
-    import platformdirs
-
     default = platformdirs.user_data_dir if keep else platformdirs.user_cache_dir
     path = Path(get("REACT_HOME") or default("reactloop", appauthor=False)).expanduser() / name
-    path.mkdir(parents=True, exist_ok=True)
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    with suppress(OSError):  # a USB stick has no permissions
+        path.chmod(0o700)  # for its owner alone, also if it was there already
     return path.resolve()
 
 
@@ -92,8 +100,6 @@ def shared() -> dict[str, str]:
 
 def is_loopback(url: str) -> bool:
     """A school's proxy cannot reach this machine, so such an address goes direct."""
-    from urllib.parse import urlsplit
-
     host = urlsplit(url).hostname or ""
     return bool(re.fullmatch(r"(.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1", host))
 

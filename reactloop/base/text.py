@@ -1,7 +1,9 @@
 """Making outside text fit: shorter, and free of anything that a terminal would obey."""
 
+import json
 import re
 from itertools import accumulate
+from typing import Any
 
 # Control characters but tab and line feed, the marks that reverse text, and lone surrogates.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -33,3 +35,10 @@ def fit(lines: list[str], room: int) -> list[str]:
     """The first lines that fit into `room` characters, with two to part each from the next."""
     ends = accumulate(len(line) + 2 for line in lines)
     return [line for line, end in zip(lines, ends, strict=True) if end <= room]
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

@@ -1,180 +1,165 @@
-"""Plain and async functions side by side, in threads that can be left behind if they hang.
+"""Work in threads that can be left behind if they hang, and async functions among plain ones."""
 
-asyncio and concurrent.futures are imported late, to keep `import agent` quick.
-"""
-
-import contextvars
+import asyncio
 import inspect
+import math
 import threading
 import time
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent import futures
+from contextlib import contextmanager
+from contextvars import ContextVar, copy_context
+from dataclasses import dataclass, field
 from functools import cache, partial
-from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeVar
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
-from reactloop.base.context import setting
-
-if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop
-    from concurrent.futures import Future
+from reactloop.base.errors import Abandoned
+from reactloop.base.notes import assigned
 
 T = TypeVar("T")
-Jobs = SimpleQueue[Callable[[], object]]
+Job = Callable[[], Any]
 SLICE = 0.1  # seconds. On Windows, Ctrl-C is not felt during a wait on a lock
 
 
 @dataclass
 class Work:
-    """A function in another thread. It cannot be killed, but it can be told that nobody waits."""
+    """A thread cannot be killed, but it can be told that nobody waits for it any more."""
 
-    future: "Future[Any]"
     outer: "Work | None"
-    left: bool = False
-    cancels: list[Callable[[], object]] = field(default_factory=list)  # of its coroutines
+    deadline: float = math.inf
+    future: "futures.Future[Any]" = field(default_factory=futures.Future)
+    paused: bool = False  # while a person is asked
+
+    @property
+    def is_overdue(self) -> bool:
+        return time.monotonic() > self.deadline and not (self.paused or self.future.done())
 
     def leave(self) -> None:
-        self.left = True
-        for cancel in self.cancels:
-            cancel()
+        self.deadline, self.paused = -math.inf, False
 
 
 @dataclass(frozen=True)
-class Caller:
-    """What code in another thread needs to know of the code that started it."""
+class Home:
+    """Where the user called us from, if the agent runs in another thread than that."""
 
-    work: Work | None = None
-    loop: "AbstractEventLoop | None" = None  # which awaits that work
-    errands: Jobs | None = None  # what the thread that called `resolve` does while it waits
-    blocked: tuple["AbstractEventLoop", ...] = ()  # loops that stand still until we return
+    call: Callable[[Job], Any] | None = None  # runs a job there
+    loop: asyncio.AbstractEventLoop | None = None
+    depth: int = 0  # how many coroutines wait for this code, each holding up its event loop
 
 
-caller = contextvars.ContextVar("caller", default=Caller())  # noqa: B039 (it is frozen)
-workers: list[tuple[threading.Lock, Jobs]] = []
+in_hand: ContextVar[Work | None] = ContextVar("in_hand", default=None)
+home = ContextVar("home", default=Home())  # noqa: B039 (it is frozen)
+idle: list[SimpleQueue[Job]] = []  # the inboxes of threads that wait for a tool to run
+
+
+def enclosing() -> Iterator[Work]:
+    work = in_hand.get()
+    while work:
+        yield work
+        work = work.outer
 
 
 def is_left() -> bool:
-    """True once nobody waits for this thread's work: its time is up, or Ctrl-C was pressed."""
-    work = caller.get().work
-    while work and not work.left:
-        work = work.outer
-    return work is not None
+    """True once nobody waits for this thread's work: its time is up, or it was cancelled."""
+    return any(work.is_overdue for work in enclosing())
 
 
-def fill(future: "Future[T]", function: Callable[[], T], before: Callable[[], Any] = int) -> None:
+def stop_if_left() -> None:
+    if is_left():
+        raise Abandoned
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Past it, each wait raises Abandoned. An error leaves all the work that was started within."""
+    work = Work(in_hand.get(), time.monotonic() + seconds)
     try:
-        result = function()
+        with assigned(in_hand, work):
+            yield
+    except BaseException:
+        work.leave()
+        raise
+    work.future.set_result(None)
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """The time that a person takes does not count against the tools that wait for them."""
+    started = time.monotonic()
+    paused = [work for work in enclosing() if work.future.running() and not work.is_overdue]
+    for work in paused:
+        work.paused = True
+    try:
+        yield
+    finally:
+        for work in paused:
+            work.deadline += time.monotonic() - started
+            work.paused = False
+
+
+def fill(future: "futures.Future[Any]", job: Job, before: Job = int) -> None:
+    try:
+        settle = partial(future.set_result, job())
     except BaseException as error:
-        before()
-        future.set_exception(error)
+        settle = partial(future.set_exception, error)
+    before()
+    settle()
+
+
+def start(job: Job, seconds: float = math.inf, *, steady: bool = False) -> Work:
+    """`steady` jobs go to the same thread while that is free, since a tool may keep objects that
+    belong to one thread. All are daemons: a pool's threads would be waited for at exit."""
+    work = Work(in_hand.get(), time.monotonic() + seconds)
+    with assigned(in_hand, work):
+        run = partial(copy_context().run, fill, work.future, job)
+    work.future.set_running_or_notify_cancel()
+    if steady:
+        inbox = idle_thread()
+        inbox.put(partial(run, partial(idle.append, inbox)))
     else:
-        before()
-        future.set_result(result)
-
-
-def new_future() -> "Future[Any]":
-    from concurrent.futures import Future
-
-    future: Future[Any] = Future()
-    future.set_running_or_notify_cancel()
-    return future
-
-
-def start(function: Callable[[], Any], *, steady: bool = False, **known: Any) -> Work:
-    """`steady` work goes to the same thread while that is free, since a tool may keep objects
-    that belong to one thread. All are daemons: a pool's threads would be waited for at exit."""
-    work, above = Work(new_future(), caller.get().work), caller.get()
-    context = contextvars.copy_context()
-    context.run(caller.set, replace(above, work=work, blocked=blocked_loops(known), **known))
-    if not steady:
-        job = partial(context.run, fill, work.future, function)
-        threading.Thread(target=job, daemon=True).start()
-        return work
-    busy, jobs = next((w for w in workers if w[0].acquire(blocking=False)), None) or new_worker()
-    jobs.put(partial(context.run, fill, work.future, function, busy.release))
+        threading.Thread(target=run, daemon=True).start()
     return work
 
 
-def new_worker() -> tuple[threading.Lock, Jobs]:
-    busy, jobs = threading.Lock(), Jobs()
-    busy.acquire()
-
+def idle_thread() -> SimpleQueue[Job]:
     def serve() -> None:
         while True:
-            jobs.get()()
+            inbox.get()()
 
-    threading.Thread(target=serve, daemon=True).start()
-    workers.append((busy, jobs))
-    return busy, jobs
-
-
-def blocked_loops(known: dict[str, Any]) -> tuple["AbstractEventLoop", ...]:
-    """Plain code that waits inside a coroutine holds up that coroutine's loop."""
-    import sys
-
-    asyncio = sys.modules.get("asyncio")
-    running = getattr(asyncio, "_get_running_loop", lambda: None)()
-    return caller.get().blocked + ((running,) if running and "loop" not in known else ())
-
-
-def wait(work: Work, seconds: float) -> bool:
-    """False if the time ran out. Then, and on Ctrl-C, the work is left behind."""
-    deadline = time.monotonic() + seconds
     try:
-        while not work.future.done() and (left := deadline - time.monotonic()) > 0:
-            with suppress(TimeoutError):
-                work.future.exception(min(left, SLICE))
+        return idle.pop()
+    except IndexError:
+        inbox: SimpleQueue[Job] = SimpleQueue()
+        threading.Thread(target=serve, daemon=True).start()
+        return inbox
+
+
+def wait(work: Work) -> bool:
+    """False if its time ran out. Then, as when our own does and on Ctrl-C, it is left behind."""
+    try:
+        while not work.future.done():
+            stop_if_left()
+            if work.is_overdue:
+                break
+            futures.wait([work.future], SLICE)
     finally:
         if not (done := work.future.done()):
             work.leave()
     return done
 
 
-async def finished(work: Work, seconds: float | None = None) -> bool:
-    """`wait` for async code."""
-    import asyncio
-
-    done = asyncio.Event()
-    loop = asyncio.get_running_loop()
-
-    def tell(_: object) -> None:
-        with suppress(RuntimeError):  # the loop has closed meanwhile
-            loop.call_soon_threadsafe(done.set)
-
-    work.future.add_done_callback(tell)
-    try:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                await done.wait()
-    finally:
-        if not done.is_set():
-            work.leave()
-    return done.is_set()
-
-
-async def beside(function: Callable[[], T]) -> T:
-    """Await a plain function. What it gives to `resolve` runs on this loop, and ends with this."""
-    import asyncio
-
-    await finished(work := start(function, loop=asyncio.get_running_loop()))
-    result: T = work.future.result()
-    return result
+def result_of(work: Work) -> Any:
+    if not wait(work):
+        raise Abandoned
+    return work.future.result()
 
 
 @cache
-def lasting_loop(depth: int) -> "AbstractEventLoop":
+def lasting_loop(depth: int) -> asyncio.AbstractEventLoop:
     """It never closes, since an async client belongs to the loop on which it was first used."""
-    import asyncio
-
     loop = asyncio.new_event_loop()
-
-    def turn() -> None:
-        while True:
-            with suppress(KeyboardInterrupt, SystemExit):  # a task's own, which it also keeps
-                loop.run_forever()
-
-    threading.Thread(target=turn, daemon=True).start()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop
 
 
@@ -182,47 +167,42 @@ def resolve(result: Any) -> Any:
     """The value of what an async function returned, also under a notebook's running event loop."""
     if not inspect.iscoroutine(result):
         return result
-    above, blocked = caller.get(), blocked_loops({})
-    loop, depth = above.loop, 0
-    while loop is None or loop in blocked or loop.is_closed():
-        loop, depth = lasting_loop(depth), depth + 1
-    future, errands, tasks = new_future(), Jobs(), []
+    above, work = home.get(), Work(None)
 
-    def begin(coroutine: Coroutine[Any, Any, Any]) -> None:
-        tasks.append(task := loop.create_task(coroutine))
-        task.add_done_callback(lambda _: fill(future, task.result))
+    async def awaited(coroutine: Coroutine[Any, Any, Any]) -> None:
+        home.set(Home(depth=above.depth + 1))
+        try:
+            work.future.set_result(await coroutine)
+        except BaseException as error:  # SystemExit would end the loop itself
+            work.future.set_exception(error)
 
-    def cancel() -> None:
-        with suppress(RuntimeError):
-            loop.call_soon_threadsafe(lambda: tasks[0].cancel())
-
-    future.add_done_callback(lambda _: errands.put(int))
-    with setting(caller, replace(above, errands=errands, blocked=blocked)):
-        loop.call_soon_threadsafe(begin, result)
-    if above.work:
-        above.work.cancels.append(cancel)
+    loop = above.loop or lasting_loop(above.depth)
+    task = asyncio.run_coroutine_threadsafe(awaited(result), loop)
     try:
-        while not future.done() and not is_left():
-            with suppress(Empty):
-                errands.get(timeout=SLICE)()
+        return result_of(work)
     finally:
-        if not future.done():  # Ctrl-C reached only this thread: stop the coroutine too
-            cancel()
-            wait(Work(future, None), 5)
-    return future.result(0)
+        task.cancel()
 
 
-async def at_home(function: Callable[..., Any], *arguments: Any) -> Any:
+def at_home(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a user's plain or async function in the thread from which they called us."""
-    if (errands := caller.get().errands) is None:
-        result = function(*arguments)
-    else:
-        work, context = Work(new_future(), None), contextvars.copy_context()
+    job, call = partial(function, *arguments), home.get().call
+    return resolve(call(job) if call else job())
 
-        def errand() -> None:
-            fill(work.future, partial(context.run, function, *arguments))
 
-        errands.put(errand)
-        await finished(work)
-        result = work.future.result()
-    return await result if inspect.isawaitable(result) else result
+async def in_thread(job: Callable[[], T]) -> T:
+    """Await a plain function. The async ones that it calls run on this loop."""
+
+    async def on_this_loop(errand: Job) -> Any:
+        return errand()
+
+    loop, depth = asyncio.get_running_loop(), home.get().depth
+    here = Home(lambda errand: resolve(on_this_loop(errand)), loop, depth)
+    with assigned(home, here):
+        work = start(job)
+    try:
+        result: T = await asyncio.wrap_future(work.future)
+        return result
+    except asyncio.CancelledError:
+        work.leave()
+        raise

@@ -1,19 +1,28 @@
 """The text format gives a tool one string. It may spell several arguments, or a keyword."""
 
 import ast
-import json
 import re
 from typing import Any
+
+from reactloop.base.text import json_or_text
+from reactloop.calls.signature import Tool
 
 KEYWORD = re.compile(r"(\w+) ?[=:] ?(.*)", re.DOTALL)
 JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
-def json_or_text(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
+def arguments_in(text: str, written: str, tool: Tool) -> tuple[dict[str, Any], str]:
+    """The arguments by name; and, if the model spelled out several or a keyword, how it did."""
+    names = tool.argument_names
+    if (several := named_arguments(text, written, names)) is not None:
+        return several, written or text
+    if tool.takes_one_string:
+        return {names[0]: text}, ""
+    if not text or not names:
+        return {}, ""
+    name = next(iter(tool.schema.get("required", [])), names[0])
+    is_text = any("string" in option.get("type", "string") for option in tool.options(name))
+    return {name: text if is_text else json_or_text(text)}, ""
 
 
 def named_arguments(argument: str, written: str, names: list[str]) -> dict[str, Any] | None:
@@ -28,7 +37,8 @@ def named_arguments(argument: str, written: str, names: list[str]) -> dict[str, 
             parts = re.split(rf"(?:^|, ?)({'|'.join(map(re.escape, names))}) ?[=:] ?", written)
             if not parts[0]:
                 return dict(zip(parts[1::2], map(json_or_text, parts[2::2]), strict=True))
-    return spelled(argument, names) if "," in argument or argument.startswith("{") else None
+    is_list = len(names) > 1 and "," in argument
+    return spelled(argument, names) if is_list or argument.startswith("{") else None
 
 
 def spelled(text: str, names: list[str]) -> dict[str, Any] | None:

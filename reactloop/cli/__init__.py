@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from typing import Any
 
-from reactloop import __version__
+from reactloop.base.settings import VERSION
 from reactloop.cli import commands
 from reactloop.cli.loading import warn_of_lone_prompt
 from reactloop.run.display import plain_errors
@@ -18,7 +18,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "nargs": "?",
         "help": "JSON Lines or CSV, or a shipped set: sample, rules, arithmetic, comparisons",
     },
-    "--model": {"help": "in place of REACT_MODEL, such as local or groq"},
+    "--model": {"help": "in place of REACT_MODEL, as in .env.example"},
     "--max-steps": {"type": int, "metavar": "N", "help": "the most calls to the model"},
     "--without-rule": {"type": int, "metavar": "N", "help": "leave out this rule"},
     "--prompt": {
@@ -57,11 +57,16 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--rule": {"type": int, "metavar": "N", "help": "the rule to measure"},
     "--against": {"metavar": "OTHER.md", "help": "another prompt, in place of --rule"},
     "--db": {"metavar": "FILE", "help": "a SQLite file, a CSV file or a folder of CSV files"},
+    "--web": {
+        "action": "store_true",
+        "help": "offer web search beside --db; a query may hold data",
+    },
+    "--agent": {"metavar": "FILE:NAME", "help": "your own ReActAgent, such as app.py:agent"},
     "--no-memory": {"action": "store_true", "help": "neither recall nor save long-term memory"},
 }
 MEASURING = (
     "questions --prompt --model --max-steps --limit --repeat --temperature "
-    "--no-tools --structured --jobs --out --json"
+    "--no-tools --structured --agent --jobs --out --json"
 )
 COMMANDS = {
     "ask": (
@@ -73,8 +78,8 @@ COMMANDS = {
     "replay": (commands.replay, "run --sent --fork --observation --prompt --model --save"),
     "eval": (commands.evaluate, MEASURING),
     "ablate": (commands.ablate, f"--rule --against {MEASURING}"),
-    "chat": (commands.chat, "--db --model --no-memory"),
-    "compare": (commands.compare, "question --db --model"),
+    "chat": (commands.chat, "--db --web --agent --model --no-memory"),
+    "compare": (commands.compare, "question --db --web --model"),
     "serve": (commands.serve, "--port --host --key --model"),
     "mcp": (commands.mcp, ""),
 }
@@ -84,7 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(
         "reactloop", description="A ReAct agent to read, run and break."
     )
-    parser.add_argument("--version", action="version", version=__version__)
+    parser.add_argument("--version", action="version", version=VERSION)
     choices = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, (command, options) in COMMANDS.items():
         choice = choices.add_parser(name, help=command.__doc__, description=command.__doc__)

@@ -1,19 +1,21 @@
-"""A conversation about a SQLite database, or CSV files."""
+"""A conversation in the terminal: about a database, or with a user's own agent."""
 
-import atexit
+import json
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from reactloop.base import settings
+from reactloop.base import settings, threads
 from reactloop.base.errors import InputError, ModelError, ToolError
-from reactloop.calls.tool import Function
+from reactloop.calls.signature import Function
 from reactloop.memory.store import Memory
+from reactloop.run.family import asking_about
 from reactloop.run.screens import choose
 from reactloop.sql import readonly
 from reactloop.sql.database import database_tool, sqlite_file
 from reactloop.sql.shop import sample_shop
-from reactloop.structured.agent import ReActAgent
+from reactloop.structured.loop import ReActAgent
 
 ROUNDS = 8
 TOOL_SECONDS = 900  # query_database calls the model up to four times, and it may be a slow one
@@ -39,25 +41,45 @@ def opened(database: str | None) -> Path:
         raise InputError(str(failure)) from None
 
 
+def database_options(
+    database: str | None, llm: str | None, tools: list[Function]
+) -> dict[str, Any]:
+    return {
+        "name": "chat",
+        "desc": JOB,
+        "tools": [database_tool(opened(database), llm), *tools],
+        "llm_model": llm,
+        "max_react_rounds": ROUNDS,
+        "timeout": TOOL_SECONDS,
+        "is_discard_react_memory": False,  # from bare answers, a model learns to skip tools
+    }
+
+
 class Chat:
-    def __init__(
-        self, database: str | None, llm: str | None, tools: list[Function], remembers: bool
-    ) -> None:
-        self.path, self.screen = opened(database), choose()
-        self.agent = ReActAgent(
-            name="chat",
-            desc=JOB,
-            tools=[database_tool(self.path, llm), *tools],
-            llm_model=llm,
-            max_react_rounds=ROUNDS,
-            timeout=TOOL_SECONDS,
-            is_discard_react_memory=False,  # from bare answers, a model learns to skip tools
-        )
+    def __init__(self, agent: ReActAgent, database: Path | None, remembers: bool) -> None:
+        self.agent, self.database, self.screen = agent, database, choose()
+        self.kept, self.own_approve = agent.memory, agent.approve
         self.listed: list[str] | None = None  # the entries as last shown: another chat may add more
-        self.screen.line("Database", str(self.path))
-        self.screen.line("Caution", CAUTION)
-        self.switch_memory(remembers)
+        if database:
+            self.screen.line("Database", str(database))
+            self.screen.line("Caution", CAUTION)
+        else:
+            agent.approve = self.approve
+        self.switch_memory(remembers and bool(database or self.kept))
         self.screen.line("Help", HELP)
+
+    def approve(self, name: str, arguments: dict[str, Any]) -> object:
+        """Any tool may act, unless it is known to be read-only."""
+        verdict = threads.resolve(self.own_approve(name, arguments)) if self.own_approve else True
+        tool = asking_about.get()
+        if verdict is not True or (tool and tool.read_only):
+            return verdict
+        self.screen.line(
+            "Asks to run", f"{name}({json.dumps(arguments, ensure_ascii=False, default=str)})"
+        )
+        with suppress(EOFError):
+            return input("Allow it? [y/N] ").strip().lower() in ("y", "yes")
+        return False
 
     def converse(self) -> None:
         edit_lines()
@@ -69,7 +91,9 @@ class Chat:
                 if line.startswith("/"):
                     self.command(*line.partition(" ")[::2])
                 elif line:
-                    self.agent.run(line)
+                    answer = self.agent.run(line)
+                    if not self.agent.verbose:
+                        self.screen.line("Final Answer" if answer.found else "Result", answer)
             except EOFError:
                 return
             except KeyboardInterrupt:
@@ -100,7 +124,10 @@ class Chat:
 
     def memory(self) -> Memory:
         """Entries can be listed and forgotten even while memory is off."""
-        return self.agent.memory or Memory(str(self.path))
+        if not (self.kept or self.database):
+            raise InputError("This agent has no long-term memory. Give it memory=Memory(...).")
+        self.kept = self.kept or Memory(str(self.database))
+        return self.kept
 
     def switch_memory(self, on: bool) -> None:
         try:
@@ -117,18 +144,13 @@ class Chat:
         }
         if which not in numbered:
             raise InputError("Give /forget a number that /memory lists, or the word all.")
+        memory.forget(*numbered[which])
+        (settings.folder("chat", keep=True) / "history").unlink(missing_ok=True)  # typed lines
         for entry in numbered[which]:
-            memory.forget(entry)
             self.screen.line("Forgotten", entry)
 
 
 def edit_lines() -> None:
-    """Arrow keys and history. Windows has no readline, and its console does this itself."""
+    """Arrow keys, and this chat's earlier lines. Windows' console does that itself."""
     if sys.platform != "win32" and sys.stdin.isatty():
-        import readline
-
-        file = settings.folder("chat", keep=True) / "history"
-        with suppress(OSError):
-            readline.read_history_file(file)
-        readline.set_history_length(1000)
-        atexit.register(readline.write_history_file, file)
+        import readline  # noqa: F401

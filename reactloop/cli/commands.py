@@ -1,23 +1,27 @@
-"""What each command does. Each imports its own part, so that the others cost it no time."""
+"""What each command does."""
 
 import json
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-import reactloop
-from reactloop import prompt as prompts
 from reactloop.base import settings
 from reactloop.base.errors import InputError
-from reactloop.cli.loading import load
-from reactloop.lab import agents
-from reactloop.run.record import to_json
+from reactloop.cli import chat as chatting
+from reactloop.cli.loading import load, own_agent
+from reactloop.course import health, scaffold
+from reactloop.lab import ablation, adapters, evaluation, handed_in, replaying
+from reactloop.lab.rules import without_rule
+from reactloop.run import saving
 from reactloop.run.screens import emit
+from reactloop.structured.loop import ReActAgent
 
 
-def chosen_agent(structured: bool, installed: bool = False) -> agents.Agent:
-    if structured:
-        return agents.structured(load("tools", installed).TOOLS)
+def chosen_agent(given: Namespace, installed: bool = False) -> adapters.Agent:
+    if getattr(given, "agent", None):
+        return adapters.adapted(own_agent(given.agent))
+    if given.structured:
+        return adapters.adapted(ReActAgent(tools=load("tools", installed).TOOLS))
     return load("agent", installed).react_agent
 
 
@@ -30,23 +34,22 @@ def one_prompt(given: Namespace) -> Path | None:
 def check_target(file: str | None) -> None:
     """Before the run, which may take minutes."""
     if file:
+        saving.check_target(Path(file))
         Path(file).parent.mkdir(parents=True, exist_ok=True)
-        if Path(file).is_dir():
-            raise InputError(f"{file} is a folder. Give --save a file's name.")
 
 
 def ask(given: Namespace) -> None:
     """Answer a question, showing each step."""
-    agent = chosen_agent(given.structured)
+    agent = chosen_agent(given)
     prompt: str | Path | None = one_prompt(given)
     if given.without_rule is not None:
-        if not (path := prompt or agents.prompt_of(agent)):
+        if not (path := prompt or adapters.prompt_of(agent)):
             raise InputError(
                 "This agent has no prompt.md, and so no rules. Leave out --without-rule."
             )
-        prompt = prompts.without_rule(path, given.without_rule)
+        prompt = without_rule(path, given.without_rule)
     check_target(given.save)
-    answer = agents.call(
+    answer = adapters.call(
         agent,
         given.question,
         max_steps=given.max_steps,
@@ -55,7 +58,7 @@ def ask(given: Namespace) -> None:
         verbose=not given.json,
     )
     if given.json:  # written again as ASCII, which any pipe can carry
-        print(json.dumps(json.loads(to_json(answer)), indent=1))
+        print(json.dumps(answer.to_dict(), indent=1))
     if given.save:
         answer.save(given.save)
 
@@ -63,7 +66,7 @@ def ask(given: Namespace) -> None:
 def check(given: Namespace) -> None:
     """Before a class: try the model and each tool."""
     tools = load("tools")
-    if not reactloop.check(
+    if not health.check(
         [*tools.TOOLS, *filter(None, [getattr(tools, "execute_python", None)])], llm=given.model
     ):
         raise SystemExit(1)
@@ -71,7 +74,7 @@ def check(given: Namespace) -> None:
 
 def new(given: Namespace) -> None:
     """Make your own copy of the three files, the blank agent and the course."""
-    written = ", ".join(path.name for path in reactloop.new(given.folder)) or "nothing"
+    written = ", ".join(path.name for path in scaffold.new(given.folder)) or "nothing"
     emit(
         f"Wrote {written} in {Path(given.folder).resolve()}\n"
         "A file that exists is never overwritten. Work in that folder, and follow its tutorial.md."
@@ -80,17 +83,16 @@ def new(given: Namespace) -> None:
 
 def replay(given: Namespace) -> None:
     """Show a saved run, or change one observation and let the model go on."""
-    from reactloop.lab.replaying import find
-
     if (given.fork is None) != (given.observation is None):
         raise InputError("--fork STEP and --observation TEXT go together. Give both.")
     check_target(given.save)
-    run = find(given.run)
+    run = replaying.find(given.run)
     if given.fork is None:
-        reactloop.replay(run, sent=given.sent)
+        replaying.replay(run, sent=given.sent)
     else:
-        run = reactloop.fork(
-            chosen_agent(run.agent == "structured"),
+        given.structured = run.agent == "structured"
+        run = replaying.fork(
+            chosen_agent(given),
             run,
             given.fork,
             given.observation,
@@ -103,7 +105,7 @@ def replay(given: Namespace) -> None:
 
 def measuring(given: Namespace) -> dict[str, Any]:
     names = ("max_steps", "limit", "repeat", "temperature", "no_tools", "jobs", "out")
-    return {name: getattr(given, name) for name in names} | {"llm": given.model}
+    return {name: getattr(given, name) for name in names} | {"llm": given.model, "resume": True}
 
 
 def report(result: Any, as_json: bool) -> None:
@@ -112,24 +114,22 @@ def report(result: Any, as_json: bool) -> None:
 
 def evaluate(given: Namespace) -> None:
     """Run a set of questions and score the answers."""
-    from reactloop.lab.handed_in import mark
-
     sources, options = given.prompt or [], measuring(given)
     if len(sources) > 1 or any(Path(source).is_dir() for source in sources):
         places = [Path(source).resolve() for source in sources]
         is_theirs = any(Path.cwd().is_relative_to(place) for place in places)
-        agent = chosen_agent(given.structured, installed=is_theirs)  # never a student's agent.py
-        report(mark(agent, given.questions, sources, **options), given.json)
+        agent = chosen_agent(given, installed=is_theirs)  # never a student's agent.py
+        report(handed_in.mark(agent, given.questions, sources, **options), given.json)
     else:
-        agent, prompt = chosen_agent(given.structured), one_prompt(given)
-        report(reactloop.evaluate(agent, given.questions, prompt=prompt, **options), given.json)
+        agent, prompt = chosen_agent(given), one_prompt(given)
+        report(evaluation.evaluate(agent, given.questions, prompt=prompt, **options), given.json)
 
 
 def ablate(given: Namespace) -> None:
     """Run the same questions with and without one rule."""
-    agent = chosen_agent(given.structured)
+    agent = chosen_agent(given)
     report(
-        reactloop.ablate(
+        ablation.ablate(
             agent,
             given.questions,
             rule=given.rule,
@@ -141,33 +141,39 @@ def ablate(given: Namespace) -> None:
     )
 
 
-def chat(given: Namespace) -> None:
-    """Ask about a SQLite database or CSV files, in a conversation with memory."""
-    from reactloop.cli.chat import Chat
-
+def database_agent(given: Namespace) -> dict[str, Any]:
+    """A search query could carry the user's data away, so beside it the web must be asked for."""
     tools = load("tools")
-    Chat(given.db, given.model, [tools.calculate, tools.search_web], not given.no_memory).converse()
+    others = [tools.calculate, *([tools.search_web] if given.web or not given.db else [])]
+    return chatting.database_options(given.db, given.model, others)
+
+
+def chat(given: Namespace) -> None:
+    """Ask about a SQLite database or CSV files, or talk to a ReActAgent of your own."""
+    if given.agent and (given.db or given.web):
+        raise InputError("--agent brings its own tools. Leave out --db and --web.")
+    if given.agent:
+        agent = own_agent(given.agent)
+        agent.llm_model = given.model or agent.llm_model
+        chatting.Chat(agent, None, not given.no_memory).converse()
+    else:
+        agent = ReActAgent(**database_agent(given))
+        chatting.Chat(agent, chatting.opened(given.db), not given.no_memory).converse()
 
 
 def compare(given: Namespace) -> None:
     """Run the hand-written loop beside its LangGraph twin."""
-    from reactloop.cli import chat
     from reactloop.cli.compare import side_by_side
 
-    tools = load("tools")
-    if given.db:
-        database = reactloop.database_tool(chat.opened(given.db), given.model)
-        own = [database, tools.calculate, tools.search_web]
-        side_by_side(given.question, own, given.model, desc=chat.JOB, timeout=chat.TOOL_SECONDS)
-    else:
-        side_by_side(given.question, tools.TOOLS, given.model)
+    usual = {"tools": load("tools").TOOLS, "llm_model": given.model}
+    side_by_side(given.question, database_agent(given) if given.db else usual)
 
 
 def serve(given: Namespace) -> None:
     """Offer the embedded model as an OpenAI-compatible endpoint."""
-    from reactloop.models.local import serving
+    from reactloop.models.local import endpoint
 
-    serving.serve(given.model, given.host, given.port, given.key)
+    endpoint.serve(given.model, given.host, given.port, given.key)
 
 
 def mcp(given: Namespace) -> None:

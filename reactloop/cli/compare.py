@@ -1,7 +1,6 @@
 """One question through the hand-written loop and through LangGraph, in two columns."""
 
 import sys
-from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
@@ -9,18 +8,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from reactloop.models import LLM
 from reactloop.run import display
 from reactloop.run.screens import emit, indented
-from reactloop.structured.agent import ReActAgent
+from reactloop.structured.loop import ReActAgent
 from reactloop.structured.twin import LangGraphAgent
 
 
-def side_by_side(question: str, tools: Iterable[Any], llm: LLM, **options: Any) -> None:
+def side_by_side(question: str, options: dict[str, Any]) -> None:
     runs = {}
     for label, kind in {"Hand-written loop": ReActAgent, "LangGraph": LangGraphAgent}.items():
         emit(f"Running: {label}", sys.stderr)
-        runs[label] = kind(tools=tools, llm_model=llm, verbose=False, **options).run(question)
+        runs[label] = kind(verbose=False, **options).run(question)
     table = Table(*runs, show_lines=True)
     for column in table.columns:
         column.overflow = "fold"

@@ -1,28 +1,59 @@
-"""Finding the student's agent.py and tools.py by name. The package itself imports neither."""
+"""Finding a user's own files by name. The package itself imports none of them."""
 
 import sys
-from importlib import import_module
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module, util
 from pathlib import Path
 from types import ModuleType
 
-from reactloop.base.errors import InputError
+from reactloop.base import settings
+from reactloop.base.errors import InputError, ModelError
+from reactloop.base.text import shorten
+from reactloop.structured.loop import ReActAgent
+
+
+@contextmanager
+def importing(file: str, cure: str) -> Iterator[None]:
+    try:
+        yield
+    except SyntaxError as error:
+        place = f"{error.filename}, line {error.lineno}"
+        raise InputError(f"{place}: {error.msg}. Correct that line. {cure}".strip()) from None
+    except (InputError, ModelError):
+        raise
+    except Exception as error:
+        cause = shorten(settings.without_keys(f"{type(error).__name__}: {error}"), 300)
+        raise InputError(f"Cannot load {file}: {cause.rstrip('.')}. {cure}".strip()) from None
 
 
 def load(name: str, installed: bool = False) -> ModuleType:
-    """This folder's, where a prompt.md lies beside it; else the installed one."""
+    """This folder's agent.py or tools.py, where a prompt.md lies beside it; else the installed."""
     here = Path.cwd()
     if not installed and (here / "prompt.md").is_file() and (here / f"{name}.py").is_file():
         sys.path.insert(0, str(here))
     elif Path(__file__).parents[2] != here:  # `python -m` puts this folder first
         sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
-    try:
+    cure = f"For a fresh copy, as after an upgrade, delete {name}.py and run: reactloop new ."
+    with importing(f"{name}.py", cure):
         return import_module(name)
-    except SyntaxError as error:
-        raise InputError(
-            f"{error.filename}, line {error.lineno}: {error.msg}. Correct that line."
-        ) from None
-    except ImportError as error:
-        raise InputError(f"Cannot load {name}.py: {error}") from None
+
+
+def own_agent(given: str) -> ReActAgent:
+    """`given` is FILE:NAME, such as helpdesk.py:agent."""
+    file, _, name = given.rpartition(":")
+    spec = util.spec_from_file_location("own_agent", file)
+    if not (spec and spec.loader and Path(file).is_file()):
+        raise InputError(f"--agent {given} names no file's variable. Write it as app.py:agent.")
+    sys.path.insert(0, str(Path(file).resolve().parent))  # as for a script
+    module = sys.modules[spec.name] = util.module_from_spec(spec)
+    with importing(file, ""):
+        spec.loader.exec_module(module)
+    found = vars(module)
+    if not isinstance(agent := found.get(name), ReActAgent):
+        names = ", ".join(key for key, value in found.items() if isinstance(value, ReActAgent))
+        raise InputError(f"{file} has no ReActAgent named {name}. Those in it: {names or 'none'}.")
+    return agent
 
 
 def warn_of_lone_prompt() -> None:

@@ -4,14 +4,16 @@ import time
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from reactloop.base import context, settings
+from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError
+from reactloop.base.notes import assigned, note_taker
 from reactloop.base.text import shorten
-from reactloop.calls.registry import Toolbox
-from reactloop.calls.running import Call
-from reactloop.calls.tool import Function, Tool
+from reactloop.calls.execution import Call
+from reactloop.calls.registry import ToolsByName
+from reactloop.calls.signature import Function, Tool
 from reactloop.models import LLM, load_model
 from reactloop.run.screens import choose
+from reactloop.toolbox import library
 
 NETWORK = "Check the network or the proxy, or set REACT_OFFLINE=1 to use the library alone."
 CURES = {
@@ -28,7 +30,7 @@ def check(tools: Iterable[Function], *, llm: LLM = None) -> bool:
         "model": partial(try_model, llm),
         "library": try_library,
     }
-    trials |= {name: partial(try_tool, tool) for name, tool in Toolbox(tools).items()}
+    trials |= {name: partial(try_tool, tool) for name, tool in ToolsByName(tools).items()}
     screen, healthy = choose(), True
     for name, trial in trials.items():
         try:
@@ -49,16 +51,12 @@ def try_model(llm: LLM) -> Finding:
 
 
 def try_library() -> Finding:
-    from reactloop.toolbox import library
-
     found = f"{len(library.titles()):,} pages in {settings.get('REACT_LIBRARY', 'the sample')}."
     unread = [f"Not read: {problem}" for problem in library.unread()]
     return "warning" if unread else "ok", "\n".join([found, *unread])
 
 
 def try_tool(tool: Tool) -> Finding:
-    from reactloop.toolbox import library
-
     subject = library.titles()[0] if settings.offline() else "Alan Turing"
     samples = {
         "search_web": subject,
@@ -68,9 +66,9 @@ def try_tool(tool: Tool) -> Finding:
     }
     if tool.name not in samples:
         return "not tried", "It is your own, and a call might change something."
-    notes: list[str] = []
-    with context.setting(context.scene, context.Scene(notes.append, shown=True)):
-        result = Call(tool, tool.check_text(samples[tool.name])).run()
+    with assigned(note_taker, lambda name, detail: True):  # the result tells all that matters
+        (call := Call(tool, {tool.argument_names[0]: samples[tool.name]})).start()
+        result = call.result()
     cure = CURES.get(tool.name, "Compare it with a fresh copy from `reactloop new`.")
     if result.startswith("Error:"):
         return "FAILED", f"{shorten(result, 200)} {cure}"

@@ -25,11 +25,14 @@ COURSE = [
 def new(folder: str | PathLike[str]) -> list[Path]:
     """Write the files that the folder lacks, and return them. The others are never touched."""
     course = HERE / "shipped" if (HERE / "shipped").is_dir() else ROOT  # a wheel, or a clone
-    groups = ((ROOT, THREE_FILES), (HERE / "kit", KIT), (course, COURSE))
+    # In a clone, the three files at the top are the ones that their owner edits and breaks.
+    sources = {name: HERE / "originals" / f"{name}.txt" for name in THREE_FILES}
+    sources |= {name: HERE / "kit" / name for name in KIT}
+    sources |= {Path(name).name: course / name for name in COURSE}
     written = []
     try:
-        for source in (place / name for place, names in groups for name in names):
-            if not (target := Path(folder, source.name)).exists() and not target.is_symlink():
+        for name, source in sources.items():
+            if not (target := Path(folder, name)).exists() and not target.is_symlink():
                 with replacing(target) as draft:  # half a file would pass for the student's work
                     draft.write_bytes(source.read_bytes())
                 written.append(target)

@@ -2,8 +2,8 @@
 
 import re
 
+from reactloop.base.labels import Label
 from reactloop.dialects import arguments, json_calls, unbracketed
-from reactloop.dialects.labels import Label
 from reactloop.dialects.reading import Move, Unreadable
 
 NAME = re.compile(
@@ -25,7 +25,7 @@ INPUT_ON_SAME_LINE = re.compile(r"[ \t,.]*+\(?(?:action[ _]?input|input) ?[:：]
 FINISHING = {"finish", "final_answer", "finalanswer", "answer", "final"}
 
 
-def read(text: str, label: Label, later: list[Label]) -> Move | None:
+def after_label(text: str, label: Label, later: list[Label]) -> Move | None:
     """None for "Action: None" and for prose, after which an answer may still follow."""
     if json_calls.begins_at(text, label.end):
         if move := from_json(text, label.end):
@@ -84,12 +84,12 @@ def call_or_answer(
 
 
 def from_json(text: str, start: int) -> Move | None:
-    data, end = json_calls.read(text, start)
+    data, end = json_calls.data_at(text, start)
     for call in json_calls.calls_in(data):
-        if call.arguments is not None and not NOTHING.match(call.name):
-            argument = arguments.from_data(call.arguments)
-            written = arguments.from_data([call.arguments])
-            return call_or_answer(tool_name(call.name), argument, end, call.thought, written)
+        name, given = call["tool_name"], call["arguments"]
+        if given is not None and not NOTHING.match(name):
+            argument, written = arguments.from_data(given), arguments.from_data([given])
+            return call_or_answer(tool_name(name), argument, end, call["think"], written)
     fields = data if isinstance(data, dict) else {}
     if (answer := json_calls.field(fields, "final_answer", "answer")) is None:
         return None

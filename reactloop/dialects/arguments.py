@@ -65,6 +65,8 @@ def left_open(text: str) -> int:
 
 def unwrap(text: str, any_keyword: bool = False) -> str:
     text = dedented(text)
+    if re.match(r"""\{\{\s*["']""", text):  # copied from a template for str.format
+        text = text.replace("{{", "{").replace("}}", "}")
     if text.startswith("```"):
         if not (fence := FENCE.match(text)):
             raise Unreadable(CUT_OFF)
@@ -95,7 +97,7 @@ def unquote(text: str) -> str | None:
     if (string := STRING.match(text)) and text[string.end() :].strip() in ("", ","):
         inner = string[string.lastindex or 0]
         inner = dedented(inner) if "\n" in inner else inner
-        return inner if string["raw"] else decode(inner)
+        return inner if string["raw"] else unescape(inner)
     if not text or text[0] not in QUOTES:
         return None
     closer, inner = QUOTES[text[0]], text[1:-1]
@@ -113,10 +115,11 @@ def unquote(text: str) -> str | None:
         opens = inner[: first.start()][-1:] in ("", " ", "(", "[", "=", "{")
         if not opens or closer != text[0]:
             return None
-    return decode(inner.strip())
+    return unescape(inner.strip())
 
 
-def decode(text: str) -> str:
+def unescape(text: str) -> str:
+    r"""Between quotes, \n stands for a line break and \" for a quote, as in Python."""
     decoded = ESCAPE.sub(lambda escape: codecs.decode(escape[0], "unicode_escape"), text)
     return decoded.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # \ud83d\ude00
 

@@ -1,7 +1,6 @@
 """Calls written as JSON, bare or in a model's own tags. Both agents read them here."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from reactloop.dialects.arguments import closing, parse_data
@@ -24,19 +23,12 @@ PARAMETER = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class JsonCall:
-    name: str
-    arguments: Any  # None when the model gave none
-    thought: str | None = None
-
-
 def begins_at(text: str, start: int) -> bool:
     opening = OPENING.match(text, start)
     return bool(opening and (opening["name"] or re.match(r"\[?\s*\{", text[opening.end() :])))
 
 
-def read(text: str, start: int) -> tuple[Any, int]:
+def data_at(text: str, start: int) -> tuple[Any, int]:
     """The JSON that begins at `start`, and where it ends."""
     opening = OPENING.match(text, start)
     assert opening  # every part of the pattern is optional
@@ -60,8 +52,8 @@ def field(data: dict[Any, Any], *names: str) -> Any:
     return next((spelled[name] for name in names if spelled.get(name) is not None), None)
 
 
-def calls_in(data: Any, depth: int = 3) -> list[JsonCall]:
-    """The calls in a JSON value. {"name": "Ada", "born": 1815} holds none."""
+def calls_in(data: Any, depth: int = 3) -> list[dict[str, Any]]:
+    """Each as {"tool_name", "arguments", "think"}. {"name": "Ada", "born": 1815} holds none."""
     if isinstance(data, list) and depth:
         return [call for item in data for call in calls_in(item, depth - 1)]
     if not isinstance(data, dict) or not depth:
@@ -70,9 +62,9 @@ def calls_in(data: Any, depth: int = 3) -> list[JsonCall]:
     thought = field(data, "thought", "think")
     thought = thought if isinstance(thought, str) else None
     if isinstance(name, dict | list):  # {"type": "function", "function": {...}}
-        return [JsonCall(c.name, c.arguments, thought) for c in calls_in(name, depth - 1)]
+        return [call | {"think": thought} for call in calls_in(name, depth - 1)]
     if not isinstance(name, str) or (arguments is None and "tool_name" not in data):
         return []
     if isinstance(arguments, str) and re.match(r"""\s*\{\s*["'}]""", arguments):
         arguments = parse_data(arguments)  # OpenAI's shape: JSON inside a JSON string
-    return [JsonCall(name, arguments, thought)]
+    return [{"tool_name": name, "arguments": arguments, "think": thought}]

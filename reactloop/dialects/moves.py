@@ -3,40 +3,33 @@
 import re
 from dataclasses import replace
 
-from reactloop.dialects import actions, labels, packaging, unbracketed
-from reactloop.dialects.labels import MAX_TRIES, MOVES, Label
-from reactloop.dialects.reading import Move, Reading, Unreadable
-
-MAX_REPLY_CHARS = 1_000_000
-
-
-def read(reply: str) -> Reading:
-    if len(reply) > MAX_REPLY_CHARS:
-        return Reading(problem=f"it is longer than {MAX_REPLY_CHARS:,} characters")
-    text, had_thinking = packaging.unpack(reply)
-    found = labels.find(text)
-    quoted = labels.quoted(text, found)
-    first = first_of(text, with_inline_label(text, [f for f in found if f.start not in quoted]))
-    return replace(first, text=text, quoted=frozenset(quoted), had_thinking=had_thinking)
+from reactloop.base.labels import Label, find_labels
+from reactloop.dialects import actions, mentions, unbracketed
+from reactloop.dialects.mentions import MAX_TRIES, MOVES
+from reactloop.dialects.reading import Move, Unreadable
 
 
-def first_of(text: str, found: list[Label]) -> Reading:
+def first_move(text: str) -> Move:
     if not text:
-        return Reading(problem="it was empty, or all thinking, perhaps because of the output limit")
+        return Move(problem="it was empty, or all thinking, perhaps because of the output limit")
+    found = find_labels(text)
+    quoted = mentions.quoted(text, found)
+    found = with_inline_label(text, [label for label in found if label.start not in quoted])
     tries = [position for position, label in enumerate(found) if label.kind in MOVES]
-    problem = Reading.problem
+    problem = Move.problem
     for position in tries[:MAX_TRIES]:
         label, later = found[position], found[position + 1 :]
         if label.kind == "weak_answer" and is_aside(found[:position], later):
             continue
         try:
             if move := read_move(text, label, later):
-                return reading(text, found[: position + 1], move)
+                return placed(move, text, found[: position + 1])
         except Unreadable as fault:
             problem = str(fault)
             if label.kind != "json" or text.startswith(("<", "[T"), label.start):
-                return reading(text, found[: position + 1], None, problem)
-    return reading(text, [*found, Label("end", len(text), len(text))], None, problem)
+                return placed(Move(label.end, problem=problem), text, found[: position + 1])
+    end = Label("end", len(text), len(text))
+    return placed(Move(len(text), problem=problem), text, [*found, end])
 
 
 def is_aside(earlier: list[Label], later: list[Label]) -> bool:
@@ -49,7 +42,7 @@ def with_inline_label(text: str, found: list[Label]) -> list[Label]:
     """A label inside a line counts only when no Action on a line of its own is next."""
     first = next((label for label in found if label.kind not in ("thought", "question")), None)
     is_last = not first or first.kind == "observation"
-    inline = labels.inside_lines(text, first.start if first else len(text), is_last)
+    inline = mentions.inside_lines(text, first.start if first else len(text), is_last)
     if not inline or (first and first.kind in ("action", inline.kind)):
         return found
     return sorted([*found, inline], key=lambda label: label.start)
@@ -57,7 +50,7 @@ def with_inline_label(text: str, found: list[Label]) -> list[Label]:
 
 def read_move(text: str, label: Label, later: list[Label]) -> Move | None:
     if label.kind == "action":
-        return actions.read(text, label, later)
+        return actions.after_label(text, label, later)
     if label.kind == "json":
         return actions.from_json(text, label.start)
     end = answer_end(text, label, later)
@@ -91,38 +84,23 @@ def answer_end(text: str, label: Label, later: list[Label]) -> int:
     return label.end + len(unbracketed.without_residue(text[label.end : end]))
 
 
-def reading(text: str, found: list[Label], move: Move | None, problem: str = "") -> Reading:
-    """`found` holds the labels up to the move's own."""
-    kinds = [label.kind for label in found]
-    start = found[-1].start
-    thought = move.thought if move else None
+def placed(move: Move, text: str, found: list[Label]) -> Move:
+    """The move, with all that stands ahead of it. `found` holds the labels up to its own."""
+    kinds, start = [label.kind for label in found], found[-1].start
+    thought, invented = move.thought, ""
+    said = text[: move.end] if move.tool or move.answer else text
     if "thought" in kinds:
         at = kinds.index("thought")
         thought = section(text, found[at], found[at + 1]) or thought
-    before, invented = text[:start], ""
     if "observation" in kinds:
         at = kinds.index("observation")
         invented = section(text, found[at], found[at + 1])
-        before = text[: found[at].start] + text[found[at + 1].start : start]
+        said = said[: found[at].start] + said[found[at + 1].start :]
     stops = (label.start for label in found if label.kind in (*MOVES, "observation"))
-    before_move = text[: next(stops, start)]
-    if move is None:
-        return Reading(
-            text[: found[kinds.index("observation")].start] if invented else text,
-            before_move,
-            "",
-            thought,
-            invented=invented,
-            problem=problem,
-            start=start,
-            end=found[-1].end,
-        )
-    action = (move.tool, move.argument) if move.tool else None
-    said = before + text[start : move.end]
-    return Reading(
-        said.strip(), before_move, text[move.end :], thought, action, move.answer, invented,
-        start=start, end=move.end, written=move.written,
-    )  # fmt: skip
+    lead = text[: next(stops, start)]
+    return replace(
+        move, thought=thought, start=start, lead=lead, said=said.strip(), invented=invented
+    )
 
 
 def section(text: str, label: Label, following: Label) -> str:

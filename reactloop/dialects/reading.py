@@ -1,7 +1,6 @@
 """What was read in a reply."""
 
 from dataclasses import dataclass
-from typing import Any, Self
 
 
 class Unreadable(Exception):
@@ -10,57 +9,30 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True)
 class Move:
-    """A call or an answer, and where in the text it ends."""
+    """A reply's first call or answer. One with neither says what the `problem` is."""
 
-    end: int
+    end: int = 0  # in the reply
     tool: str | None = None
     argument: str = ""
     answer: str | None = None
-    thought: str | None = None  # a JSON reply carries its own
+    thought: str | None = None
     written: str = ""  # the argument before it was unwrapped: city="Oslo"
+    start: int = 0
+    lead: str = ""  # the text ahead of any move or Observation
+    said: str = ""  # the reply up to the move's end, less an Observation of its own
+    invented: str = ""  # that Observation
+    problem: str = "it has neither an Action nor a Final Answer"
 
 
 @dataclass(frozen=True)
-class Reading:
-    said: str = ""  # the reply up to the end of its first move, without think blocks
-    before_move: str = ""
-    run_on: str = ""  # what came after the move
-    thought: str | None = None
-    action: tuple[str, str] | None = None
-    answer: str | None = None
-    invented: str = ""  # an Observation that the model wrote ahead of its move
-    problem: str = "it has neither an Action nor a Final Answer"
-    text: str = ""  # the whole reply, unpacked
-    had_thinking: bool = False
-    quoted: frozenset[int] = frozenset()  # where in `text` the labels begin that do not count
-    start: int = 0  # of the first move in `text`, whole or broken
-    end: int = 0
-    written: str = ""
+class Tidied:
+    """A reply, ready for agent.py's patterns."""
 
-    # Copies of agent.py from before `tidy` search these two.
-    @property
-    def action_part(self) -> str:
-        """Where an Action may stand: not inside an answer, and not after a broken Action."""
-        return self.said if self.action else self.before_move
-
-    @property
-    def answer_part(self) -> str:
-        return self.said if self.answer else self.before_move
-
-
-@dataclass(eq=False, repr=False)
-class Said(str):
-    """A reply up to the end of its first move, as it goes into the history."""
-
-    text: str
-    tidied: str
-    problem: str  # why the patterns find no move in it, if they find none
+    text: str  # its thought and its first move, in the taught format
+    original: str  # the same part in the model's own spelling, for the conversation
+    cut_off: bool  # the output limit may have ended it in the middle of that move
     invented: str  # an Observation that the model wrote ahead of its move
-    went_on: bool  # to a further step, so the move is whole even if the reply was cut off
-    written: str  # `argument` before it was unwrapped
-    argument: str
-    spelling: bool  # the move had to be respelled
-    notes: tuple[tuple[str, str], ...]  # what was cut, by name
-
-    def __new__(cls, text: str, **details: Any) -> Self:
-        return super().__new__(cls, text)
+    problem: str  # why the patterns find no move in it, if they find none
+    written: str  # a respelled call's arguments as they were: city="Oslo", days=2
+    respelled: bool
+    dropped: dict[str, str]  # each part that was cut, by the name of its note

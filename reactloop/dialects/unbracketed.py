@@ -2,13 +2,14 @@
 
 import re
 
+from reactloop.base.labels import Label
 from reactloop.dialects import arguments
-from reactloop.dialects.labels import Label
 from reactloop.dialects.reading import Unreadable
 
 # What a stop word leaves behind: "Observ", "PAUSE".
 STOP_WORDS = "|".join("Observation"[:length] for length in range(1, 12))
 RESIDUE = re.compile(rf"\n[ \t*]{{0,9}}(?:{STOP_WORDS}|PAUSE|STOP|-{{3,9}}(?:END-{{0,9}})?)\Z")
+PAUSE = re.compile(r"(?<=\S)[ \t]++[(\[*]{0,2}PAUSE[)\]*.]{0,2}[ \t]*+$", re.MULTILINE)
 CODE_TOOL = re.compile("python|code|sql|script|shell|exec")
 CODE = re.compile(r"\s*+(?:import|from \w+ import|def|SELECT|WITH) ")
 PROSE = re.compile(r"[A-Z][a-z']*+,? (?!in |is |if |and |or )[a-z']++[^=(){}\[\]\n]*+\Z")
@@ -20,7 +21,7 @@ def argument(text: str, start: int, later: list[Label], tool: str, marks: str) -
     code = bool(CODE_TOOL.search(tool) or CODE.match(text, start))
     if code:  # there, "answer: int = 5" and "input: str" are no labels
         later = [label for label in later if not text[label.start : label.end].islower()]
-    value = until_next_label(text, start, later)
+    value = PAUSE.split(until_next_label(text, start, later))[0]
     if enclosed := self_enclosed(text, start, value):
         return enclosed
     value = without_prose(value) if code else first_line(value.partition(" Observation:")[0])

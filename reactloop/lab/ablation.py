@@ -8,20 +8,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reactloop import prompt as prompts
 from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.base.files import write_text
 from reactloop.base.text import printable, shorten
-from reactloop.lab import agents, chance, effects, page, store
+from reactloop.lab import adapters, chance, effects, folders, report
 from reactloop.lab import questions as question_files
 from reactloop.lab.effects import RIGHT_ANSWERS, Effect
 from reactloop.lab.evaluation import estimate, evaluate
 from reactloop.lab.results import Evaluation, table
+from reactloop.lab.rules import without_rule
 from reactloop.lab.setups import setup_of
+from reactloop.prompt import read_prompt
 from reactloop.run.screens import emit
 
-USUAL_TESTS = 6
+USUAL_TESTS = 7
 
 
 @dataclass(repr=False)
@@ -91,19 +92,20 @@ class Ablation:
     def __repr__(self) -> str:
         changes = ["", "Questions that changed:", *self.changes()] if self.changed else []
         unsure = [line for side in self.compared.values() for line in side.for_a_person()]
-        report = next(iter(self.sides.values())).folder.parent / "report.html"
+        file = next(iter(self.sides.values())).folder.parent / "report.html"
         lines = [*self.verdicts(), "", table(self.compared), *changes, *unsure]
-        return printable("\n".join([*lines, "", f"The paired traces are in {report}"]))
+        return printable("\n".join([*lines, "", f"The paired traces are in {file}"]))
 
 
 def ablate(
-    agent: agents.Agent,
+    agent: adapters.Agent,
     questions: question_files.Source = None,
     *,
     rule: int | None = None,
     against: str | PathLike[str] | None = None,
     prompt: str | PathLike[str] | None = None,
     out: str | PathLike[str] | None = None,
+    resume: bool = False,
     **options: Any,
 ) -> Ablation:
     """`evaluate` twice: with the prompt, then without one `rule` or `against` another file."""
@@ -111,47 +113,49 @@ def ablate(
         raise InputError(
             "Give either a rule's number or another prompt to compare against, and keep the tools."
         )
-    agent = agents.adapted(agent)
-    if not agents.takes(agent, "prompt"):
+    agent = adapters.adapted(agent)
+    if not adapters.takes(agent, "prompt"):
         raise InputError("Both sides would be the same. Give this agent a `prompt` parameter.")
-    prompt = prompt or agents.prompt_of(agent)
-    text = prompt and prompts.read(prompt)[1]
+    prompt = prompt or adapters.prompt_of(agent)
+    text = prompt and read_prompt(prompt)[1]
     if against is not None:
         labels = "with the prompt", f"with {Path(against).name}"
-        other = prompts.read(Path(against))[1]
+        other = read_prompt(Path(against))[1]
     elif prompt is None:
         raise InputError(
             "This agent has no prompt.md, and so no rules. Compare it --against a file."
         )
     else:
         labels = f"with rule {rule}", f"without rule {rule}"
-        other = prompts.without_rule(prompt, rule or 0)
+        other = without_rule(prompt, rule or 0)
     chosen = [
         {"question": q.text, "answers": list(q.answers)} for q in question_files.load(questions)
     ]
     if options.get("tools") is not None:
         options["tools"] = list(options["tools"])  # both sides use it
     temperature = options.get("temperature", 0)
-    model = agents.model_for(agent, options.get("llm"), temperature)
+    model = adapters.model_for(agent, options.get("llm"), temperature)
     tools, max_steps = options.get("tools"), options.get("max_steps")
-    setup = setup_of(agent, model, [text, other], tools, temperature, max_steps)
-    folder = Path(out) if out else store.own_folder(setup, chosen, inside="with")
+    setup = setup_of(agent, model, [text, other], tools, temperature=temperature, steps=max_steps)
+    folder = Path(out) if out else folders.own_folder(resume, setup, chosen)
+    if not resume:
+        folders.check_unused(folder)
     if options.get("verbose", True):
         count = len(chosen[: options.get("limit")])
         runs = 2 * count * options.get("repeat", 1)
         emit(f"{outlook(count)} In all: {estimate(runs, setup['model'])}", sys.stderr)
     sides = {
-        label: evaluate(agent, chosen, prompt=given, out=folder / name, **options)
+        label: evaluate(agent, chosen, prompt=given, out=folder / name, resume=resume, **options)
         for label, given, name in zip(labels, (text, other), ("with", "without"), strict=True)
     }
     ablation = Ablation(sides)
     lines = difflib.unified_diff(str(text or "").split("\n"), other.split("\n"), n=0, lineterm="")
-    report = page.render(
+    page = report.render(
         ablation.compared, ablation.verdicts(), list(ablation.effects.values()), list(lines)[2:]
     )
-    write_text(folder / "report.html", settings.without_keys(report))
+    write_text(folder / "report.html", settings.without_keys(page))
     if not out and not ablation.failed:
-        store.finish(folder)
+        folders.finish(folder)
     return ablation
 
 

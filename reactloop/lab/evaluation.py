@@ -2,7 +2,6 @@
 
 import math
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
@@ -12,17 +11,21 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reactloop import prompt as prompts
+from rich.console import Console
+from rich.progress import track
+
 from reactloop.base import settings, threads
 from reactloop.base.errors import ContextOverflow, InputError, ModelError
 from reactloop.base.text import printable, shorten
-from reactloop.lab import agents, store
+from reactloop.lab import adapters, folders
 from reactloop.lab import questions as question_files
+from reactloop.lab.baseline import model_alone
 from reactloop.lab.questions import Question
 from reactloop.lab.results import Evaluation, Result
 from reactloop.lab.setups import setup_of
 from reactloop.models import LLM
-from reactloop.run import Answer, load_run
+from reactloop.prompt import read_prompt
+from reactloop.run.answer import Answer, load_run
 from reactloop.run.screens import emit
 
 MAX_JOBS = 256
@@ -31,7 +34,7 @@ FAILURES_IN_A_ROW = 5  # then the model is gone, and the rest would only fail to
 
 
 def evaluate(
-    agent: agents.Agent,
+    agent: adapters.Agent,
     questions: question_files.Source = None,
     *,
     llm: LLM = None,
@@ -44,74 +47,55 @@ def evaluate(
     no_tools: bool = False,
     jobs: int = 1,
     out: str | PathLike[str] | None = None,
+    resume: bool = False,
     verbose: bool = True,
 ) -> Evaluation:
-    """Score `agent`, such as react_agent. Each run is saved as it ends; calling again resumes."""
-    chosen = question_files.load(questions)[:limit]
+    """Score `agent`, such as react_agent. Each run is saved as it ends, and `resume` reuses it."""
+    chosen = question_files.load(questions)
     check_options(
-        len(chosen),
-        limit=limit,
-        repeat=repeat,
-        jobs=jobs,
-        max_steps=max_steps,
-        temperature=temperature,
+        len(chosen), temperature, limit=limit, repeat=repeat, jobs=jobs, max_steps=max_steps
     )
-    agent = agents.adapted(agent)
-    model = agents.model_for(agent, llm, temperature)
+    chosen, agent = chosen[:limit], adapters.adapted(agent)
+    model = adapters.model_for(agent, llm, temperature)
     if no_tools:
-        agent, model = (
-            agents.model_alone,
-            agents.model_for(agents.model_alone, model or llm, temperature),
-        )
+        agent, model = model_alone, adapters.model_for(model_alone, model or llm, temperature)
     tools = None if tools is None else list(tools)
     if prompt is None and "prompt" in signature(agent).parameters:
-        prompt = agents.prompt_of(agent)
-    text = None if prompt is None else prompts.read(prompt)[1]  # an edit must not split the runs
-    setup = setup_of(agent, model, text, tools, temperature, max_steps)
+        prompt = adapters.prompt_of(agent)
+    text = None if prompt is None else read_prompt(prompt)[1]  # an edit must not split the runs
+    setup = setup_of(agent, model, text, tools, temperature=temperature * 1.0, steps=max_steps)
     name = setup["model"]
-    folder = Path(out) if out else store.own_folder(setup, chosen, repeat)
-    store.claim(folder, setup)
+    folder = Path(out) if out else folders.own_folder(resume, setup, chosen, repeat)
+    if not resume:
+        folders.check_unused(folder)
+    folders.claim(folder, setup)
 
-    ask = partial(
-        agents.call, agent, llm=model, tools=tools, prompt=text, max_steps=max_steps, verbose=False
-    )
+    given = {"llm": model, "tools": tools, "prompt": text, "max_steps": max_steps}
+    ask = partial(adapters.call, agent, verbose=False, **given)
     tasks = [
-        partial(
-            run_one,
-            ask,
-            number,
-            turn,
-            question,
-            folder / "runs" / f"{number}-{turn}-{store.digest(question.text)}.json",
-        )
+        partial(run_one, ask, number, turn, question, folder)
         for number, question in enumerate(chosen, 1)
         for turn in range(1, repeat + 1)
     ]
     jobs = 1 if name.startswith("local:") else jobs  # it answers one request at a time
     if verbose:
-        emit(
-            printable(f"Evaluating {name}: {estimate(len(tasks), name)} Saving to {folder}")
-            + "; if interrupted, run this again.",
-            sys.stderr,
-        )
+        again = "run this again" if resume else "run this again with resume=True"
+        opening = f"Evaluating {name}: {estimate(len(tasks), name)} Saving to {folder}"
+        emit(printable(f"{opening}; if interrupted, {again}."), sys.stderr)
     results = collect(at_once(tasks, jobs), len(tasks), verbose)
     evaluation = Evaluation(sorted(results, key=lambda r: (r.number, r.turn)), folder, name)
-    store.write(folder, setup, evaluation.summary)
+    folders.write_record(folder, setup, evaluation.summary)
     if not out and not evaluation.summary["failed"]:
-        store.finish(folder)
+        folders.finish(folder)
     return evaluation
 
 
 def estimate(runs: int, model: str) -> str:
-    """A first guess. The progress lines then tell the time left from the runs so far."""
-    low, high = (8, 40) if model.startswith("local:") else (1, 10)  # seconds for a run
-    least, most = minutes(runs * low), minutes(runs * high + high)
+    """A first guess. In a terminal, a bar then tells the time left from the runs so far."""
+    low, high = (10, 50) if model.startswith("local:") else (1, 10)  # seconds for a run
+    least, most = math.ceil(runs * low / 60), math.ceil((runs + 1) * high / 60)
     span = f"about {least} to {most} minutes" if most > least else "under a minute"
     return f"{runs} run{'s' * (runs != 1)}, {span}."
-
-
-def minutes(seconds: float) -> int:
-    return math.ceil(seconds / 60)
 
 
 def check_options(questions: int, temperature: float, **counts: int | None) -> None:
@@ -127,17 +111,19 @@ Outcome = tuple[Result, Exception | None]
 
 
 def run_one(
-    ask: Callable[[str], Answer], number: int, turn: int, question: Question, file: Path
+    ask: Callable[[str], Answer], number: int, turn: int, question: Question, folder: Path
 ) -> Outcome:
+    file = folder / "runs" / f"{number}-{turn}-{folders.digest(question.text)}.json"
     with suppress(InputError):  # not run yet, or damaged
-        if (saved := load_run(file)).stop_reason != "error":
-            return Result(number, question, saved, turn), None
+        if not (saved := Result(number, question, load_run(file), turn)).failed:
+            return saved, None
     failure = None
     try:
         run = ask(question.text)
     except Exception as error:
         text, failure = settings.without_keys(f"{type(error).__name__}: {error}"), error
         run = Answer(text, "error", getattr(error, "steps", []), question.text, found=False)
+    file.unlink(missing_ok=True)
     run.save(file)
     return Result(number, question, run, turn), failure
 
@@ -155,21 +141,16 @@ def at_once(tasks: Sequence[Callable[[], Outcome]], jobs: int) -> Iterator[Outco
 
 
 def collect(outcomes: Iterator[Outcome], total: int, verbose: bool) -> list[Result]:
-    results, failures, last = [], 0, time.monotonic()
-    took: list[float] = []
-    for result, failure in outcomes:
+    results, failures, console = [], 0, Console(stderr=True)
+    has_bar = verbose and console.is_interactive and not console.is_jupyter
+    bar = track(outcomes, "Running", total, console=console, transient=True, disable=not has_bar)
+    for result, failure in bar:
         results.append(result)
         if verbose:
-            seconds, last = time.monotonic() - last, time.monotonic()
-            took = [*took[-20:], seconds] if seconds > 0.05 else took  # not a saved one
-            left = sorted(took)[len(took) // 2] * (total - len(results)) if took[1:] else 0
             line = f"{shorten(result.question.text, 60)} -> {shorten(result.run.text, 90)}"
-            rest = f" ({minutes(left)} min left)" if left > 60 else ""
-            emit(f"[{len(results)}/{total}] {result.verdict}: {printable(line)}{rest}", sys.stderr)
-        fatal = isinstance(failure, ModelError | InputError) and not isinstance(
-            failure, ContextOverflow
-        )
-        failures = failures + 1 if fatal else 0
+            emit(f"[{len(results)}/{total}] {result.verdict}: {printable(line)}", sys.stderr)
+        is_lasting = isinstance(failure, ModelError | InputError)
+        failures = failures + 1 if is_lasting and not isinstance(failure, ContextOverflow) else 0
         if failure and failures >= min(FAILURES_IN_A_ROW, total):
             raise failure
     return results

@@ -8,15 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from reactloop import prompt as prompts
 from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.base.files import write_text
 from reactloop.base.text import shorten
-from reactloop.lab import agents, store
+from reactloop.lab import adapters, folders
 from reactloop.lab import questions as question_files
 from reactloop.lab.evaluation import estimate, evaluate
 from reactloop.lab.results import aligned
+from reactloop.lab.setups import setup_of
+from reactloop.prompt import read_prompt
 from reactloop.run.screens import emit
 
 MAX_PROMPTS = 1000
@@ -71,11 +72,11 @@ def prompt_in(entry: Path) -> str:
         raise InputError(f"{entry.name} is a link to another file. Hand in the file itself.")
     if not is_text(entry):
         raise InputError(f"{entry.name} is no .md or .txt file. Unpack it, or save it as one.")
-    return prompts.read(entry)[1]
+    return read_prompt(entry)[1]
 
 
 def mark(
-    agent: agents.Agent,
+    agent: adapters.Agent,
     questions: question_files.Source,
     sources: Sequence[str],
     out: str | None = None,
@@ -87,17 +88,19 @@ def mark(
     students = list(handed_in(sources))
     if not 0 < len(students) <= MAX_PROMPTS or options.get("no_tools"):
         raise InputError(f"Give --prompt 1 to {MAX_PROMPTS:,} prompts, and keep the tools.")
-    model = agents.model_for(agent, options["llm"], options["temperature"])
+    agent = adapters.adapted(agent)
+    model = adapters.model_for(agent, options["llm"], options["temperature"])
     runs = len(students) * len(chosen[: options["limit"]]) * options["repeat"]
     emit(f"{len(students)} prompts: {estimate(runs, model.name if model else '')}", sys.stderr)
-    work = [[str(path.resolve()) for _, path in students], chosen, model and model.name]
-    folder, rows = Path(out) if out else store.own_folder({}, work), []
+    setup = setup_of(agent, model, None, None, **options)
+    work = [[str(path.resolve()) for _, path in students], chosen, setup]
+    folder, rows = Path(out) if out else folders.own_folder(True, work), []
     for name, entry in students:
         row = {"prompt": shorten(name, 200)} | dict.fromkeys((*COUNTS, "problem"), "")
         try:
             text = prompt_in(entry)
             result = evaluate(
-                agent, chosen, prompt=text, out=folder / store.digest(text), **options
+                agent, chosen, prompt=text, out=folder / folders.digest(text), **options
             )
             problems = [r.run.text for r in result.results if r.failed]
             problems += [f"Left out: {part}" for part in result.results[0].run.left_out]
@@ -108,7 +111,7 @@ def mark(
         rows.append(row)
         write_text(folder / "prompts.csv", as_csv(rows), "utf-8-sig")  # Excel wants the mark
     if not out and not any(row["failed"] for row in rows):
-        store.finish(folder)
+        folders.finish(folder)
     return Marks(rows, folder / "prompts.csv")
 
 

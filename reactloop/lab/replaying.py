@@ -3,16 +3,18 @@
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reactloop.base import context
 from reactloop.base.errors import InputError
-from reactloop.lab import agents
+from reactloop.base.messages import Message, Reply, Schema
+from reactloop.base.notes import note
+from reactloop.lab import adapters
 from reactloop.models import LLM
-from reactloop.run import Answer, Step, display, load_run
+from reactloop.models.protocol import Model, OnText
+from reactloop.run import display
+from reactloop.run.answer import Answer, Step, load_run
 
 RECORDED = Path(__file__).with_name("recorded")
 Saved = Answer | str | PathLike[str]  # a run, its file, or the name of a shipped one
@@ -59,8 +61,48 @@ def replay(saved: Saved, *, sent: int | None = None) -> Answer:
     return run
 
 
+class Playback(Model):
+    """Gives a saved run's replies, each with its observations, and then asks the real model."""
+
+    def __init__(self, model: Model, earlier: list[Message], replies: list[Reply]) -> None:
+        self.model, self.earlier, self.replies = model, earlier, replies
+        self.name, self.observation_chars = model.name, model.observation_chars
+        self.native_tools = model.native_tools
+
+    def prepare(self, prompt: list[Message]) -> None:
+        if not self.replies:
+            self.model.prepare(prompt)
+
+    def __call__(
+        self,
+        messages: list[Message],
+        schemas: list[Schema] | None = None,
+        on_text: OnText | None = None,
+    ) -> Reply:
+        messages[-1:-1], self.earlier = self.earlier, []  # of a follow-up, ahead of its question
+        if self.replies:
+            note("recorded", "this reply comes from the saved run")
+            return self.replies.pop(0)
+        try:
+            return self.model(messages, schemas, on_text)
+        finally:
+            self.native_tools = self.model.native_tools  # the server may have refused them
+
+
+def recorded_replies(run: Answer, changed: Step, observation: str) -> list[Reply]:
+    replies = []
+    for number in range(1, changed.round + 1):
+        steps = [step for step in run.steps if step.round == number]
+        given = [observation if step is changed else step.observation for step in steps]
+        first = steps[0]
+        replies.append(
+            Reply(first.reply, cut_off=first.cut_off, message=first.native_turn, observations=given)
+        )
+    return replies
+
+
 def fork(
-    agent: agents.Agent,
+    agent: adapters.Agent,
     saved: Saved,
     step: int,
     observation: str,
@@ -75,13 +117,9 @@ def fork(
     changed = step_of(run, step)
     if changed.observation is None:
         raise InputError(f"Step {step} has no observation to change. Choose an earlier step.")
-    taken = tuple(
-        replace(old, observation=observation, ran=bool(old.tool), rejected=False)
-        if old is changed
-        else old
-        for old in run.steps
-        if old.round <= changed.round
-    )
+    agent = adapters.adapted(agent)
+    if not (model := adapters.model_for(agent, llm, 0)):
+        raise InputError("A fork plays the saved replies as a model. Give this agent an `llm`.")
     if (
         prompt is None and Path(run.prompt_name).name != "prompt.md"
     ):  # else the agent's, as it is now
@@ -89,13 +127,6 @@ def fork(
         if verbose and isinstance(prompt, str) and run.agent == "text":
             said = "with its saved prompt, not prompt.md. To use a file, add --prompt prompt.md."
             display.show([[("Fork", f"this run goes on {said}")]])
-    with context.setting(context.scene, replace(context.scene.get(), recorded=taken)):
-        return agents.call(
-            agents.adapted(agent),
-            run.question,
-            max_steps=run.max_steps,
-            llm=llm,
-            tools=tools,
-            prompt=prompt,
-            verbose=verbose,
-        )
+    playback = Playback(model, run.earlier, recorded_replies(run, changed, observation))
+    given = {"llm": playback, "tools": tools, "prompt": prompt, "verbose": verbose}
+    return adapters.call(agent, run.question, max_steps=run.max_steps, **given)

@@ -10,7 +10,8 @@ from reactloop.base.text import printable, shorten
 from reactloop.lab.chance import interval
 from reactloop.lab.questions import Question
 from reactloop.lab.scoring import Score, score
-from reactloop.run import Answer
+from reactloop.run.answer import Answer
+from reactloop.toolbox.library import is_after_outage
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,9 @@ class Result:
 
     @property
     def failed(self) -> bool:
-        """The server failed, or the agent raised. That is no wrong answer."""
-        return self.run.stop_reason == "error"
+        """The model or the search was down, or the agent raised. That is no wrong answer."""
+        observations = (step.observation or "" for step in self.run.steps if step.ran)
+        return self.run.stop_reason == "error" or any(map(is_after_outage, observations))
 
     @property
     def verdict(self) -> str:
@@ -31,7 +33,9 @@ class Result:
 
     @cached_property
     def score(self) -> Score:
-        return score(self.run.text, self.question) if self.run.found else Score()
+        return (
+            score(self.run.text, self.question) if self.run.found and not self.failed else Score()
+        )
 
 
 @dataclass(repr=False)
@@ -89,9 +93,10 @@ class Evaluation:
     def correct(self) -> int:
         return int(self.summary["correct"])
 
-    def rows(self) -> dict[str, str]:
+    def rows(self) -> list[dict[str, Any]]:
+        """The table's lines, in groups."""
         summary = self.summary
-        rows = {
+        scores = {
             "right answers": f"{self.correct} of {summary['runs'] - summary['failed']}",
             "unsure": summary["unsure"],
             "95% interval": "{:.0%} to {:.0%}".format(*summary["interval"]),
@@ -100,21 +105,14 @@ class Evaluation:
             "F1": f"{summary['f1']:.2f}",
         }
         if summary["failed"]:
-            rows["failed, and not counted"] = summary["failed"]
+            scores["failed, and not counted"] = summary["failed"]
         if summary["runs"] > self.questions:
-            rows["questions whose answer varied"] = summary["varied"]
-        for label, counts in {
-            "calls to": "tool_calls",
-            "note": "notes",
-            "stopped": "stop_reasons",
-        }.items():
-            rows |= {f"{label} {name}": count for name, count in summary[counts].items()}
-        return {
-            label: str(value)
-            for label, value in (
-                rows | {n: summary[n] for n in ("steps", "tokens", "seconds")}
-            ).items()
-        }
+            scores["questions whose answer varied"] = summary["varied"]
+        counted = {"calls to": "tool_calls", "note": "notes", "stopped": "stop_reasons"}
+        counts = [
+            {f"{label} {k}": n for k, n in summary[key].items()} for label, key in counted.items()
+        ]
+        return [scores, *counts, {name: summary[name] for name in ("steps", "tokens", "seconds")}]
 
     def for_a_person(self) -> list[str]:
         return [
@@ -130,18 +128,11 @@ class Evaluation:
 
 
 def side_by_side(columns: dict[str, Evaluation]) -> list[list[str]]:
-    sides = [evaluation.rows() for evaluation in columns.values()]
-    groups = ("calls to", "note", "stopped", "steps", "tokens", "seconds")
-    labels = sorted(
-        dict.fromkeys(label for side in sides for label in side),
-        key=lambda label: next(
-            (at for at, group in enumerate(groups) if label.startswith(group)), -1
-        ),
-    )
-    return [
-        ["", *columns],
-        *([label, *(side.get(label, "0") for side in sides)] for label in labels),
-    ]
+    rows = [["", *columns]]
+    for sides in zip(*(evaluation.rows() for evaluation in columns.values()), strict=True):
+        labels = dict.fromkeys(label for side in sides for label in side)
+        rows += [[label, *(str(side.get(label, 0)) for side in sides)] for label in labels]
+    return rows
 
 
 def table(columns: dict[str, Evaluation]) -> str:

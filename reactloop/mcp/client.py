@@ -12,9 +12,8 @@ from typing import Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
-from reactloop.base.text import printable, shorten
-from reactloop.calls.keywords import json_or_text
-from reactloop.calls.tool import ascii_name, mark
+from reactloop.base.text import json_or_text, printable, shorten
+from reactloop.calls.signature import ascii_name, mark
 
 MAX_PAGES = 1000
 
@@ -65,7 +64,9 @@ def mcp_tools(
         is_shared = names[ascii_name(tool.name)] > 1  # as by a.b and a_b
         call.__name__ = ascii_name(tool.name + "·" * is_shared)
         hints = tool.annotations
-        if not (hints and (hints.read_only_hint or hints.idempotent_hint)):
+        if hints and hints.read_only_hint:
+            mark(call, {"read_only"})
+        elif not (hints and hints.idempotent_hint):
             mark(call, {"acts"})
         call.__doc__ = tool.description
         call.input_schema = tool.input_schema  # type: ignore[attr-defined]

@@ -1,27 +1,32 @@
 """Our tools as an MCP server."""
 
 from collections.abc import Iterable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
-from reactloop.calls.registry import Toolbox
-from reactloop.calls.running import Call
-from reactloop.calls.tool import Function, Tool
+from reactloop.calls.execution import Call
+from reactloop.calls.registry import ToolsByName
+from reactloop.calls.signature import Function, Tool
 
 try:
     from mcp.server import MCPServer
-    from mcp.types import CallToolResult, TextContent
+    from mcp.types import CallToolResult, TextContent, ToolAnnotations
 except ImportError:
     raise InputError(missing_extra("mcp")) from None
 
 
 def serve(tools: Iterable[Function]) -> None:
     server = MCPServer("reactloop", log_level="WARNING")
-    for tool in Toolbox(tools).values():
+    for tool in ToolsByName(tools).values():
+        hints = ToolAnnotations(read_only_hint=tool.read_only)
         server.add_tool(
-            served(tool), tool.name, description=tool.description, structured_output=False
+            served(tool),
+            tool.name,
+            description=tool.description,
+            annotations=hints,
+            structured_output=False,
         )
     server.run()
 
@@ -31,7 +36,8 @@ def served(tool: Tool) -> Function:
 
     @wraps(tool.function)
     def call(**arguments: Any) -> CallToolResult:
-        text = settings.without_keys(Call(tool, partial(tool.function, **arguments)).run())
+        (made := Call(tool, arguments)).start()
+        text = settings.without_keys(made.result())
         return CallToolResult(content=[TextContent(text=text)], is_error=text.startswith("Error:"))
 
     return call

@@ -7,8 +7,8 @@ from typing import Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError, missing_extra
-from reactloop.models.base import Model
 from reactloop.models.functions import FunctionModel
+from reactloop.models.protocol import Model
 from reactloop.models.providers import PROVIDERS
 
 LLM = str | Callable[..., Any] | None

@@ -7,11 +7,13 @@ from typing import Any
 
 import anthropic
 
-from reactloop.base import context, settings
+from reactloop.base import settings
 from reactloop.base.errors import ModelError
+from reactloop.base.messages import Message, Reply, Schema
+from reactloop.base.notes import note
 from reactloop.base.text import encodable
 from reactloop.models import faults
-from reactloop.models.base import Message, Model, Reply, Schema
+from reactloop.models.protocol import Model, OnText, stopped_reply
 from reactloop.models.providers import Provider
 
 MAX_REPLY_TOKENS = 8192  # thinking included
@@ -35,11 +37,15 @@ class ClaudeModel(Model):
 
     def __init__(self, provider: Provider, url: str, key: str, model: str) -> None:
         self.provider, self.model, self.name = provider, model, f"anthropic:{model}"
-        self.client = connect(
-            url, key, settings.number("REACT_MODEL_TIMEOUT", faults.MODEL_SECONDS)
-        )
+        self.address = url
+        self.client = connect(url, key, settings.number("REACT_MODEL_TIMEOUT", provider.seconds))
 
-    def __call__(self, messages: list[Message], schemas: list[Schema] | None = None) -> Reply:
+    def __call__(
+        self,
+        messages: list[Message],
+        schemas: list[Schema] | None = None,
+        on_text: OnText | None = None,
+    ) -> Reply:
         request: dict[str, Any] = {"model": self.model, "max_tokens": MAX_REPLY_TOKENS}
         if system := [message["content"] for message in messages if message["role"] == "system"]:
             request["system"] = "\n\n".join(system)
@@ -53,19 +59,28 @@ class ClaudeModel(Model):
                 for s in schemas
             ]
         request["messages"], before = turns(messages, request)
-        reply = faults.reaching(lambda: read(self.send(request)), self.provider, self.model)
+        reply = faults.reaching(
+            lambda: self.send(request, messages, on_text), self.provider, self.model
+        )
         if reply.message:
             reply.message["after"] = before
         return reply
 
-    def send(self, request: dict[str, Any]) -> Any:
-        if not (show := context.scene.get().on_text):
-            return self.client.messages.create(**request)
+    def send(
+        self, request: dict[str, Any], messages: list[Message], on_text: OnText | None
+    ) -> Reply:
+        if not on_text:
+            return reply_in(self.client.messages.create(**request))
         with self.client.messages.stream(**request) as stream:
+            if "json" in stream.response.headers.get("content-type", ""):  # it cannot stream
+                return reply_in(
+                    anthropic.types.Message.construct(**json.loads(stream.response.read()))
+                )
             text = ""
             for piece in stream.text_stream:
-                show(text := text + piece)
-            return stream.get_final_message()
+                if on_text(text := text + piece):
+                    return stopped_reply(encodable(text), messages)
+            return reply_in(stream.get_final_message())
 
 
 def turns(messages: list[Message], request: dict[str, Any]) -> tuple[list[Message], str]:
@@ -107,13 +122,13 @@ def image(url: str) -> dict[str, Any]:
     return {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}
 
 
-def read(response: Any) -> Reply:
+def reply_in(response: Any) -> Reply:
     if getattr(response, "content", None) is None:
         raise faults.BadResponse(f"the response is no message: {response!r:.120}")
     if response.stop_reason == "refusal":
         raise ModelError("Claude declined to answer. Reword the question.")
     if response.stop_reason == "schema_enforcement_failed":
-        context.note("rejected_call", "the server discarded the reply, so none of its calls is run")
+        note("rejected_call", "the server discarded the reply, so none of its calls is run")
         return Reply("", discarded=True)
     text = encodable("".join(block.text for block in response.content if block.type == "text"))
     calls = [

@@ -2,21 +2,24 @@
 
 import json
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import openai
 
-from reactloop.base import context, settings
+from reactloop.base import settings
 from reactloop.base.errors import ContextOverflow, InputError, ModelError, ToolsRefused
+from reactloop.base.messages import Message, Reply, Schema
+from reactloop.base.notes import note
+from reactloop.base.text import json_or_text
 from reactloop.models import completions, faults
-from reactloop.models.base import Message, Model, Reply, Schema
+from reactloop.models.protocol import Model, OnText
 from reactloop.models.providers import Provider
 
-MAX_REPLY_TOKENS = 4096
 LEAST_REPLY_TOKENS = 300
 # With tools, a DeepSeek that thinks wants all its earlier reasoning back, which the history drops.
 NO_THINKING = {"thinking": {"type": "disabled"}}
+RUNNING_COUNTS = {"timings_per_token": True}  # llama.cpp then counts a reply that we stop
 OPTIONAL = ("stream_options", "max_completion_tokens", "max_tokens", "temperature", "stream")
 NO_TOOLS = re.compile(
     "enable-auto-tool-choice|does not support tools|support tool use|requires --jinja"
@@ -46,15 +49,14 @@ def learned(url: str, model: str) -> Changes:
 
 
 class CompatibleModel(Model):
-    reply_tokens = MAX_REPLY_TOKENS
-
     def __init__(
         self, provider: Provider, url: str, key: str, model: str, temperature: float
     ) -> None:
-        self.provider, self.temperature = provider, temperature
+        self.provider, self.temperature, self.address = provider, temperature, url
+        self.reply_tokens = int(settings.number("REACT_REPLY_TOKENS", provider.reply_tokens))
         self.client = connect(url, key, provider.name == "openai")
         self.timeout = openai.Timeout(
-            settings.number("REACT_MODEL_TIMEOUT", faults.MODEL_SECONDS), connect=5
+            settings.number("REACT_MODEL_TIMEOUT", provider.seconds), connect=5
         )
         self.model = model or faults.reaching(self.first_model, provider, "(default)")
         self.name = f"{provider.name}:{self.model}"
@@ -70,11 +72,16 @@ class CompatibleModel(Model):
             raise ModelError(f"{name} lists no model. Load one, and set REACT_MODEL={name}:NAME.")
         return str(listed["data"][0]["id"])
 
-    def __call__(self, messages: list[Message], schemas: list[Schema] | None = None) -> Reply:
+    def __call__(
+        self,
+        messages: list[Message],
+        schemas: list[Schema] | None = None,
+        on_text: OnText | None = None,
+    ) -> Reply:
         if isinstance(messages, str):
             raise InputError('A model takes a list, such as [{"role": "user", "content": "Hi"}].')
         # No stop word is sent: it can fire inside a think block, and it would hide from the
-        # student that the model invents Observations. The reply is cut afterwards.
+        # student that the model invents Observations. `on_text` sees one begin, and stops it.
         body: dict[str, Any] = {
             "model": self.model,
             "messages": messages,
@@ -84,10 +91,12 @@ class CompatibleModel(Model):
         if schemas:
             body["tools"] = [{"type": "function", "function": schema} for schema in schemas]
             body |= NO_THINKING if self.provider.name == "deepseek" else {}
-        elif context.scene.get().on_text:
+        if on_text:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
+        if self.provider.name in ("local", "llamacpp"):
+            body |= RUNNING_COUNTS
         self.refuse_silent_overflow(body)
-        return faults.reaching(lambda: self.adapting(body), self.provider, self.model)
+        return faults.reaching(lambda: self.adapting(body, on_text), self.provider, self.model)
 
     def refuse_silent_overflow(self, body: dict[str, Any]) -> None:
         """Past its context, Ollama drops the oldest messages, and so the question, silently."""
@@ -101,43 +110,44 @@ class CompatibleModel(Model):
                     f"Raise {setting}, both on the server and here."
                 )
 
-    def adapting(self, wanted: dict[str, Any]) -> Reply:
+    def adapting(self, wanted: dict[str, Any], on_text: OnText | None) -> Reply:
         while True:
             body = {k: v for k, v in (wanted | self.changes).items() if v is not None}
             try:
-                return completions.read(self.post(body), native="tools" in body)
+                return self.post(body, on_text)
             except (openai.APIError, faults.BadResponse) as error:
                 if faults.REJECTED_CALL.search(faults.words_of(error)):
-                    context.note("rejected_call", "the server refused the model's own reply")
-                    return completions.salvaged(error.body, native="tools" in body)
+                    note("rejected_call", "the server refused the model's own reply")
+                    return completions.salvaged(error.body, body)
                 if isinstance(error, faults.BadResponse):
                     raise
                 if fewer := within_plan(error, body, wanted):
-                    context.note("parameter", f"the plan's limit leaves {fewer} tokens to reply in")
+                    note("parameter", f"the plan's limit leaves {fewer} tokens to reply in")
                     wanted = wanted | {"max_tokens": fewer}
                     continue
                 if type(error) is openai.APIError:  # it came in the middle of a stream
                     raise faults.BadResponse(error.body) from None
                 if not (change := adaptation(error, body)):
                     raise
-                context.note("parameter", f"the server refused the request; now sending {change}")
+                note("parameter", f"the server refused the request; now sending {change}")
                 self.changes.update(change)
                 if "tools" in change:
                     self.native_tools = False
                     raise ToolsRefused(f"{self.name} takes no native tools. Run again.") from None
 
-    def post(self, body: dict[str, Any]) -> Any:
+    def post(self, body: dict[str, Any], on_text: OnText | None) -> Reply:
         # Plain data, not the SDK's classes: servers stray from them, and they are slow.
+        post = partial(self.client.post, "/chat/completions", body=body, cast_to=object)
         options: openai.RequestOptions = {"timeout": self.timeout}
-        if not body.get("stream"):
-            return self.client.post("/chat/completions", body=body, cast_to=object, options=options)
-        with self.client.post(
-            "/chat/completions", body=body, cast_to=object, options=options,
-            stream=True, stream_cls=openai.Stream[object],
-        ) as chunks:  # fmt: skip
-            if "json" in chunks.response.headers.get("content-type", ""):  # it cannot stream
-                return json.loads(chunks.response.read())
-            return completions.join(chunks)
+        if not on_text or not body.get("stream"):
+            return completions.reply_in(post(options=options), body)
+        with post(options=options, stream=True, stream_cls=openai.Stream[object]) as chunks:
+            if "event-stream" not in chunks.response.headers.get("content-type", "event-stream"):
+                whole = chunks.response.read().decode("utf-8", "replace")  # it cannot stream
+                return completions.reply_in(json_or_text(whole), body)
+            if chunks.response.headers.get("server") == "llama.cpp":
+                self.changes.update(RUNNING_COUNTS)
+            return completions.streamed(chunks, body, on_text)  # closing it frees the server
 
 
 def within_plan(error: openai.APIError, body: Changes, wanted: Changes) -> int:

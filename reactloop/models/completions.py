@@ -1,23 +1,23 @@
 """Reading a chat completion as servers really send it, whole or streamed."""
 
 import json
+import os
+import re
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
-from reactloop.base import context
 from reactloop.base.errors import ModelError
-from reactloop.base.text import encodable
-from reactloop.dialects import json_calls
-from reactloop.dialects.actions import FINISHING
-from reactloop.dialects.reading import Unreadable
-from reactloop.models.base import Reply, call_id
+from reactloop.base.messages import Reply
+from reactloop.base.text import encodable, json_or_text
 from reactloop.models.faults import BadResponse
+from reactloop.models.protocol import OnText, stopped_reply
 
+Body = dict[str, Any]  # of the request
+LLAMA_CALL = re.compile(r"\A<function=([\w.-]+)>?(\{.*\})\s*(?:</function>)?\Z", re.DOTALL)
 ECHOED = ("reasoning_content", "reasoning_details", "extra_content")  # DeepSeek, OpenRouter, Gemini
 
 
-def read(response: Any, native: bool) -> Reply:
+def reply_in(response: Any, body: Body) -> Reply:
     if not isinstance(response, dict) or not response.get("choices"):
         error = response.get("error") if isinstance(response, dict) else None
         raise BadResponse(error or f"the response is no chat completion: {response!r:.120}")
@@ -29,7 +29,7 @@ def read(response: Any, native: bool) -> Reply:
         raise ModelError("The provider's content filter stopped the reply. Reword the question.")
     text = encodable(text_of(message.get("content")) or message.get("refusal") or "")
     calls, turn = [complete(call) for call in message.get("tool_calls") or []], None
-    if calls and native:
+    if calls and "tools" in body:
         turn = {"role": "assistant", "content": message.get("content") or "", "tool_calls": calls}
         turn |= {name: message[name] for name in ECHOED if message.get(name) is not None}
     elif calls:  # some models call natively unasked; the parsers read this spelling
@@ -39,24 +39,16 @@ def read(response: Any, native: bool) -> Reply:
     return Reply(text, *tokens, cut_off=finish in ("length", "model_length"), message=turn)
 
 
-def salvaged(error: Any, native: bool) -> Reply:
+def salvaged(error: Any, body: Body) -> Reply:
     """What the server refused may be private reasoning, so only a whole call is taken from it."""
     text = str(error.get("failed_generation") or "") if isinstance(error, dict) else ""
-    with suppress(Unreadable):
-        data, end = json_calls.read(text, 0)
-        calls = [
-            {
-                "function": {
-                    "name": call.name.removeprefix("functions."),
-                    "arguments": call.arguments,
-                }
-            }
-            for call in json_calls.calls_in(data)
-            if call.name.rpartition(".")[2].lower() not in FINISHING
-        ]
-        if calls and not text[end:].strip():
-            return read({"choices": [{"message": {"tool_calls": calls}}]}, native)
-    return Reply("", discarded=True)
+    call = json_or_text(LLAMA_CALL.sub(r'{"name": "\1", "arguments": \2}', text.strip()))
+    if not isinstance(call, dict) or not {"name", "arguments"} <= call.keys():
+        return Reply("", discarded=True)
+    call["name"] = str(call["name"]).removeprefix("functions.")
+    if re.search(r"(?i)\b(?:finish|final|answer|final_?answer)$", call["name"]):
+        return Reply("", discarded=True)
+    return reply_in({"choices": [{"message": {"tool_calls": [{"function": call}]}}]}, body)
 
 
 def text_of(content: Any) -> str:
@@ -72,33 +64,45 @@ def complete(call: dict[str, Any]) -> dict[str, Any]:
     arguments = function.get("arguments") or "{}"
     arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
     function = {"name": function.get("name") or "unnamed", "arguments": arguments}
-    return call | {"id": call.get("id") or call_id(), "type": "function", "function": function}
+    name = call.get("id") or os.urandom(5).hex()[:9]  # Mistral wants exactly nine characters
+    kept = {key: value for key, value in call.items() if key != "index"}
+    return kept | {"id": name, "type": "function", "function": function}
 
 
-def join(chunks: Iterable[Any]) -> dict[str, Any]:
-    """Show a streamed reply as it comes, and return it in the shape of a whole one."""
-    show = context.scene.get().on_text
-    text, finish, usage = "", None, None
-    calls: list[dict[str, str]] = []
-    newest: dict[int, tuple[str, dict[str, str]]] = {}  # for each index, a call and its id
+def streamed(chunks: Iterable[Any], body: Body, on_text: OnText) -> Reply:
+    """Pass a reply on as it comes, and put it together in the shape of a whole one."""
+    message: dict[str, Any] = {"content": "", "tool_calls": []}
+    finish = usage = None
     for chunk in chunks:
         usage = chunk.get("usage") or usage
         for choice in chunk.get("choices") or []:
             if choice.get("error"):
                 raise BadResponse(choice["error"])
             delta, finish = choice.get("delta") or {}, choice.get("finish_reason") or finish
-            text += text_of(delta.get("content"))
-            for part in delta.get("tool_calls") or []:
-                index, given = part.get("index", 0), part.get("id")
-                if index not in newest or (given and given != newest[index][0]):  # Gemini: all 0
-                    calls.append({"name": "", "arguments": ""})
-                    newest[index] = given, calls[-1]
-                call = newest[index][1]
-                for field in call:
-                    call[field] += (part.get("function") or {}).get(field) or ""
-            if show:
-                show(text)
+            add_delta(message, delta)
+            if on_text(text := encodable(message["content"])) and not finish:
+                if not (counts := chunk.get("timings")):
+                    return stopped_reply(text, body["messages"])
+                prompt_tokens = counts["cache_n"] + counts["prompt_n"]
+                return Reply(text, prompt_tokens, counts["predicted_n"], stopped=True)
     if finish is None:
         raise ConnectionError("the streamed reply broke off")
-    message = {"content": text, "tool_calls": [{"function": call} for call in calls]}
-    return {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
+    whole = {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
+    return reply_in(whole, body)
+
+
+def add_delta(message: dict[str, Any], delta: dict[str, Any]) -> None:
+    message["content"] += text_of(delta.get("content"))
+    for name in ("refusal", *ECHOED):
+        if (more := delta.get(name)) is not None:
+            is_sequel = name in message and not isinstance(more, dict)
+            message[name] = message[name] + more if is_sequel else more
+    calls = message["tool_calls"]
+    for part in delta.get("tool_calls") or []:
+        index, function = part.pop("index", 0), part.pop("function", None) or {}
+        call = next((call for call in reversed(calls) if call["index"] == index), None)
+        if not call or part.get("id") not in (None, "", call.get("id")):  # Gemini's are all 0
+            calls.append(call := {"index": index, "function": {"name": "", "arguments": ""}})
+        call.update({name: value for name, value in part.items() if value})
+        for name in call["function"]:
+            call["function"][name] += function.get(name) or ""

@@ -10,7 +10,6 @@ from reactloop.base.text import printable, shorten
 from reactloop.models.providers import Provider
 
 T = TypeVar("T")
-MODEL_SECONDS = 180
 OVERFLOW = re.compile(  # providers share no code for it
     "context_length_exceeded|maximum context length|exceeds the context window|maximum model length"
     "|exceeds the available context size|exceed_context_size|prompt is too long|input token count"

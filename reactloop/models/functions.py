@@ -5,9 +5,10 @@ from typing import Any
 
 from reactloop.base import threads
 from reactloop.base.errors import ModelError
+from reactloop.base.messages import Message, Reply, Schema
 from reactloop.base.text import encodable
 from reactloop.models import faults
-from reactloop.models.base import Message, Model, Reply, Schema
+from reactloop.models.protocol import Model, OnText
 
 
 class ScriptedModel(Model):
@@ -19,7 +20,12 @@ class ScriptedModel(Model):
         self.replies = iter([replies] if isinstance(replies, str) else replies)
         self.requests: list[list[Message]] = []
 
-    def __call__(self, messages: list[Message], schemas: list[Schema] | None = None) -> Reply:
+    def __call__(
+        self,
+        messages: list[Message],
+        schemas: list[Schema] | None = None,
+        on_text: OnText | None = None,
+    ) -> Reply:
         self.requests.append(list(messages))
         reply = next(self.replies, None)
         if reply is None:
@@ -32,7 +38,12 @@ class FunctionModel(Model):
         self.function = function
         self.name = f"the function {getattr(function, '__name__', type(function).__name__)}"
 
-    def __call__(self, messages: list[Message], schemas: list[Schema] | None = None) -> Reply:
+    def __call__(
+        self,
+        messages: list[Message],
+        schemas: list[Schema] | None = None,
+        on_text: OnText | None = None,
+    ) -> Reply:
         try:
             result = threads.resolve(self.function([dict(message) for message in messages]))
         except ModelError:

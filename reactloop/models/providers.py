@@ -13,6 +13,8 @@ class Provider:
     model: str = ""  # none: the first that the server lists
     needs_key: bool = True
     silent_context: int = 0  # tokens beyond which the server drops messages without a word
+    reply_tokens: int = 4096
+    seconds: float = 180  # to wait for a reply
 
     @property
     def key_name(self) -> str:

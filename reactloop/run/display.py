@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.text import printable
-from reactloop.run import Answer, Step
+from reactloop.run.answer import Answer, Step
+from reactloop.run.events import Event, Listener
 from reactloop.run.screens import Screen, choose, emit
 
 Line = tuple[str, str]  # a label and its text
@@ -57,6 +58,34 @@ def show(blocks: Iterable[list[Line]], screen: Screen | None = None) -> None:
             screen.gap()
         for line in lines:
             screen.line(*line)
+
+
+def follower(screen: Screen) -> Listener:
+    """Shows a run while it is being made."""
+    draft = ""
+
+    def follow(event: Event) -> None:
+        nonlocal draft
+        lines: list[Line] = []
+        match event:
+            case Event("start", answer=Answer() as run):
+                lines = opening(run)
+            case Event("step", step=Step() as step):
+                screen.gap()
+                show([[("Note", note) for note in step.notes]], screen)
+                draft = ""
+                screen.draft("…")
+            case Event("text", text):
+                screen.draft(draft := draft + text)
+            case Event("move", step=Step() as step):
+                lines = move(step)
+            case Event("note" | "observation" as kind, text):
+                lines = [(kind.capitalize(), text)]
+            case Event("answer", answer=Answer() as run):
+                lines = closing(run)
+        show([lines], screen)
+
+    return follow
 
 
 @contextmanager

@@ -1,20 +1,28 @@
 """What counts as a repeat, and as being stuck. Both loops ask here, and decide for themselves."""
 
-from reactloop.base import context
-from reactloop.calls.tool import Tool
-from reactloop.run import Step
+from reactloop.base.notes import note
+from reactloop.run.answer import Step
+from reactloop.run.recorder import Run
 
 PATIENCE = 3  # wasted replies in a row; also how often a failing call may be run
 
 
-def repeated(tool: Tool, steps: list[Step]) -> Step | None:
-    """The earlier step that ran the last step's call, unless that call may be made again."""
-    *earlier, step = steps
-    if not tool.acts:  # one that acts runs once, whatever came of it and whatever happened since
-        earlier = [] if tool.polls else since_last_news(earlier, step.round)
-    same = [old for old in earlier if old.ran and old.checked and old.checked == step.checked]
-    if same and same[-1].failed and len(same) < PATIENCE and not tool.acts:
-        context.note("tried_again", "this call failed before, so it may be made again")
+def repeated(run: Run) -> Step | None:
+    """The earlier step that ran the newest step's call, unless that call may be made again."""
+    step, call = run.step, run.pending
+    if call is None:
+        return None
+    for other_step, other in list(run.family.calls):  # in the order in which they were asked for
+        if other is call:
+            break
+        is_same = other.key == call.key and other.tool.inner == call.tool.inner
+        has_run = other_step.ran or other_step.observation is None  # or is just about to
+        if is_same and has_run and (call.tool.acts or other.is_in_doubt):
+            return other_step  # it runs once, whatever came of it and whatever happened since
+    recent = [] if call.tool.polls else since_last_news(run.steps[:-1], step.round)
+    same = [old for old in recent if old.ran and old.checked == step.checked]
+    if same and same[-1].failed and len(same) < PATIENCE:
+        note("tried_again", "this call failed before, so it may be made again")
         return None
     return same[-1] if same else None
 
@@ -29,7 +37,8 @@ def since_last_news(steps: list[Step], before_round: int) -> list[Step]:
     return [step for step in steps if news <= step.round < before_round]
 
 
-def is_stuck(steps: list[Step]) -> bool:
+def is_stuck(run: Run) -> bool:
+    steps = run.steps
     last = steps[-1].round
     recent = [at for at, step in enumerate(steps) if step.round > last - PATIENCE]
     return last >= PATIENCE and all(is_wasted(steps[at], steps[:at]) for at in recent)

@@ -1,7 +1,7 @@
 """The only time history is rewritten: when the model says that it no longer fits."""
 
-from reactloop.base import context
-from reactloop.run import Message
+from reactloop.base.messages import Message
+from reactloop.base.notes import note
 
 START, END = 120, 100  # characters kept. The end may say that this is the last step.
 MARKER = "\n[shortened to fit the model's context]\n"
@@ -28,5 +28,5 @@ def shorten_history(messages: list[Message], start_at: int, question_at: int) ->
             messages[at] = messages[at] | {"content": content[:start] + MARKER + content[-END:]}
             to_free -= size - len(messages[at]["content"])
     if sizes:
-        context.note("overflow", "the context was full, so the oldest observations were shortened")
+        note("overflow", "the context was full, so the oldest observations were shortened")
     return bool(sizes)

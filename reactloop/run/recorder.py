@@ -1,23 +1,37 @@
-"""A run in progress. Both loops ask the model through it; it records and shows each step."""
+"""A run in progress. Both loops reach the model and the tools through it, and it keeps record."""
 
 import re
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, Self
+from os import PathLike
+from typing import Any
 
-from reactloop.base import context, settings, threads
+from reactloop.base import settings, threads
 from reactloop.base.errors import ContextOverflow, InputError, ModelError
+from reactloop.base.messages import Message, Reply, Schema, add_to_last
+from reactloop.base.notes import assigned, note_taker
 from reactloop.base.text import clip, encodable, shorten
-from reactloop.calls.running import Call
-from reactloop.calls.tool import BadCall, Tool
+from reactloop.calls import keywords
+from reactloop.calls.execution import Call
+from reactloop.calls.registry import ToolsByName
+from reactloop.calls.signature import BadCall
+from reactloop.dialects import Tidied
 from reactloop.models import LLM, load_model
-from reactloop.models.base import Reply, Schema
-from reactloop.run import Answer, Message, Step, display, provenance, screens
+from reactloop.models.protocol import Model
+from reactloop.prompt import Prompt, load_prompt
+from reactloop.run import display, provenance, screens
+from reactloop.run.answer import Answer, Step
+from reactloop.run.events import Event, Listener, Writing
+from reactloop.run.family import Approve, Family
 from reactloop.run.overflow import shorten_history
+
+Tools = Iterable[Any] | None  # functions, registered names, agents
+OnStep = Callable[[Step], object] | None
 
 MAX_QUESTION_CHARS = 200_000
 TEMPLATE_TOKEN = re.compile(r"<(?=\|\w{1,30}\|>)")  # <|im_end|> would end the turn on llama.cpp
@@ -26,63 +40,72 @@ NO_ANSWER = {
     "max_seconds": "No answer: the time limit was reached.",
     "stuck": "No answer: the model was stuck, repeating itself or writing unusable replies.",
 }
+# For a tool that asks a model itself, or is an agent: the run and the step that called it.
+calling: ContextVar["tuple[Run, Step] | None"] = ContextVar("calling", default=None)
 
 
-class Recorder:
+def budget(model: Model | None = None) -> int:
+    """How many characters an observation may have, for the model in use."""
+    model = model or (caller[0].model if (caller := calling.get()) else Model())
+    return max(500, int(settings.number("REACT_OBSERVATION_CHARS", model.observation_chars)))
+
+
+def check_question(question: str, max_steps: int) -> None:
+    if not isinstance(question, str) or not question.strip():
+        raise InputError('The question is empty or not text. Ask one, such as "What is 294 / 7?"')
+    if len(question) > MAX_QUESTION_CHARS:
+        raise InputError(f"The question has over {MAX_QUESTION_CHARS:,} characters. Shorten it.")
+    if not isinstance(max_steps, int) or max_steps < 1:
+        raise InputError(f"max_steps is {max_steps!r}. Make it a whole number, at least 1.")
+
+
+class Run:
     def __init__(
-        self, question: str, llm: LLM, max_steps: int, verbose: bool, **details: Any
+        self,
+        question: str,
+        *,
+        llm: LLM,
+        tools: Iterable[Any],
+        prompt: str | PathLike[str] | Prompt,
+        max_steps: int,
+        after: Answer | None = None,
+        approve: Approve = None,
+        agent: str = "text",
     ) -> None:
-        if not isinstance(question, str) or not question.strip():
-            raise InputError(
-                'The question is empty or not text. Ask one, such as "What is 294 / 7?"'
-            )
-        if len(question) > MAX_QUESTION_CHARS:
-            raise InputError(
-                f"The question has over {MAX_QUESTION_CHARS:,} characters. Shorten it."
-            )
-        if not isinstance(max_steps, int) or max_steps < 1:
-            raise InputError(f"max_steps is {max_steps!r}. Make it a whole number, at least 1.")
+        check_question(question, max_steps)
+        settings.offline()  # a misspelt switch is the user's to mend, and not the model's
+        if after is not None and not (isinstance(after, Answer) and after.agent == "text"):
+            raise InputError("after takes an answer of react_agent, as it was returned or loaded.")
+        self.tools = ToolsByName(tools)
+        if not isinstance(prompt, Prompt):
+            prompt = load_prompt(prompt, {name: tool.listing for name, tool in self.tools.items()})
+        self.prompt = prompt
         self.model, self.keys = load_model(llm), settings.keys()
-        self.observation_chars = context.observation_chars(self.model.observation_chars)
+        self.observation_chars = budget(self.model)
         self.question = self.clean(question)
+        self.earlier = [] if after is None else after.conversation()
         self.steps: list[Step] = []
-        self.sources = [question]  # where an answer's numbers may come from
-        self.question_at = 0  # in the messages
-        self.early_notes: list[str] = []  # made ahead of a step, which takes them over
-        self.outer = context.scene.get()  # of the tool that started this run, or of a fork
-        self.calls: dict[str, Call] = {}
-        self.reported = 0
-        self.screen = screens.choose() if verbose else None
-        self.run = Answer(
-            "", "", self.steps, self.question, False, self.model.name,
-            max_steps=max_steps, date=time.strftime("%Y-%m-%d"), **details,
+        self.answer = Answer(
+            "", "", self.steps, self.question, found=False, model=self.model.name, agent=agent,
+            prompt_name=self.prompt.name, prompt=self.prompt.text, max_steps=max_steps,
+            date=time.strftime("%Y-%m-%d"), sent=self.prompt.summary,
+            left_out=self.prompt.left_out, prompt_turns=len(self.prompt.messages),
         )  # fmt: skip
+        self.sources = [question]  # where an answer's numbers may come from: the observations too
+        self.earlier_sources = [turn["content"] for turn in self.earlier if turn["role"] == "user"]
+        self.listeners: list[Listener] = []
+        self.on_step: OnStep = None
+        self.reported = 0  # steps that on_step has been given
+        self.early_notes: list[str] = []  # made ahead of a step, which takes them over
+        self.question_at = 0  # in the messages
+        self.reply = Reply("")  # the newest
+        self.pending: Call | None = None  # the newest step's call, if it can be made
+        self.mistake = ""  # or else why not
+        self.is_shown = self.is_followed = False  # at all; and word by word
         self.started = self.step_started = time.perf_counter()
-        self.scopes = ExitStack()
 
-    def __enter__(self) -> Self:
-        self.show(display.opening(self.run))
-        self.scopes.enter_context(self.noting(None))
-        return self
-
-    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.scopes.close()
-        if error:
-            self.break_off(error)
-        self.screen = None  # a tool that was left behind must not print
-
-    def break_off(self, error: BaseException) -> None:
-        self.drop_unanswered()
-        if isinstance(error, ModelError | KeyboardInterrupt):
-            error.steps = self.steps  # type: ignore[union-attr]
-        unfinished = self.ended("", "error" if isinstance(error, Exception) else "interrupted")
-        Recorder.closed(self, unfinished)
-        if isinstance(error, KeyboardInterrupt) and not self.screen:
-            display.show(display.paragraphs(unfinished), screens.Screen(sys.stderr))
-
-    def drop_unanswered(self) -> None:
-        if self.steps and not self.step.messages:
-            self.steps.pop()  # the call that never came back
+        self.caller = calling.get()
+        self.family = (self.caller[0].family if self.caller else Family()).joined(approve, agent)
 
     @property
     def step(self) -> Step:
@@ -90,170 +113,220 @@ class Recorder:
 
     @property
     def is_last_step(self) -> bool:
-        return self.step.round == self.run.max_steps
+        return self.step.round == self.answer.max_steps
 
-    def noting(self, step: Step | None, streaming: bool = False) -> AbstractContextManager[None]:
-        """Within this, `context.note` lands on that step; given None, on the newest."""
-        on_text = self.draft if streaming and self.screen and self.screen.live else None
-        scene = context.Scene(
-            partial(self.note, step),
-            on_text,
-            self.observation_chars,
-            bool(self.screen),
-            self,
-            step,
-        )
-        return context.setting(context.scene, scene)
+    @contextmanager
+    def watched(
+        self, verbose: bool, on_step: OnStep = None, listener: Listener | None = None
+    ) -> Iterator[None]:
+        """Within this the run is shown, and an error is given the steps so far."""
+        self.on_step, self.is_shown = on_step, verbose
+        self.listeners, self.is_followed = [listener] if listener else [], bool(listener)
+        if verbose:
+            screen = screens.choose()
+            self.listeners.insert(0, display.follower(screen))
+            self.is_followed |= screen.live
+        try:
+            self.emit(Event("start", answer=self.answer))
+            with assigned(note_taker, self.note):
+                yield
+        except BaseException as error:
+            self.on_step = None
+            if isinstance(error, ModelError | KeyboardInterrupt):
+                error.steps = self.steps  # type: ignore[union-attr]
+            if not self.answer.stop_reason:
+                self.end("", "error" if isinstance(error, Exception) else "interrupted")
+            if isinstance(error, KeyboardInterrupt) and not verbose:
+                display.show(display.paragraphs(self.answer), screens.Screen(sys.stderr))
+            raise
+        finally:
+            self.listeners = []  # a tool that was left behind must not print
 
-    def note(self, step: Step | None, note: str) -> None:
-        step = step or (self.step if self.steps else None)
-        (step.notes if step else self.early_notes).append(note := self.clean(note))
-        self.show([("Note", note)] if step else [])
+    def emit(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener(event)
+
+    def note(self, name: str, detail: str, step: Step | None = None) -> bool:
+        step, text = step or (self.step if self.steps else None), self.clean(f"{name}: {detail}")
+        (step.notes if step else self.early_notes).append(text)
+        if step:
+            self.emit(Event("note", text, step))
+        return self.is_shown
+
+    def clean(self, text: str) -> str:
+        return encodable(settings.without_keys(text, self.keys))
+
+    # REASON
 
     def tell(self, messages: list[Message], note: str, words: str) -> None:
         """Add words to the message that is about to be sent."""
         add_to_last(messages, words)
         self.early_notes.append(f"{note}: the model was told {words!r}")
 
-    def ask(self, messages: list[Message], schemas: list[Schema] | None = None) -> Reply:
+    def ask(
+        self,
+        messages: list[Message],
+        *,
+        stop_when: Callable[[str], bool] | None = None,
+        schemas: list[Schema] | None = None,
+        make_room: Callable[[], bool] = bool,
+    ) -> Reply:
         """Call the model, which begins a new step."""
-        self.question_at = self.question_at or len(messages) - 1
+        self.report()
+        threads.stop_if_left()
         step = Step(round=self.step.round + 1 if self.steps else 1, schemas=schemas or [])
         step.notes, self.early_notes = self.early_notes, []
         self.steps.append(step)
         self.step_started = time.perf_counter()
-        if self.screen:
-            self.screen.gap()
-            self.show([("Note", note) for note in step.notes])
-            self.screen.draft("…")
-        with self.noting(step, streaming=True):
-            reply = self.recorded_reply(step) or self.live_reply(messages, schemas)
-        if (text := settings.without_keys(reply, self.keys)) != reply:
-            reply = replace(reply, text=text)
-        step.reply, step.native_turn, step.messages = str(reply), reply.message, list(messages)
-        step.cut_off = reply.cut_off
-        step.add_tokens(reply.prompt_tokens, reply.completion_tokens)
-        step.seconds = time.perf_counter() - self.step_started
-        return reply
-
-    def live_reply(self, messages: list[Message], schemas: list[Schema] | None) -> Reply:
+        self.emit(Event("step", step=step))
+        writing = Writing(step, self.emit, self.keys, stop_when)
+        on_text = writing.should_stop if stop_when or self.is_followed else None
+        self.model.prepare(messages[: self.answer.prompt_turns])
         while True:
             try:
-                return self.model(messages, schemas)
+                reply = self.model(messages, schemas, on_text)
+                break
             except ContextOverflow:
-                if not self.make_room(messages):
+                start, question_at = self.answer.prompt_turns, self.question_at or len(messages) - 1
+                if not make_room() and not shorten_history(messages, start, question_at):
                     raise
+        threads.stop_if_left()
+        self.question_at = self.question_at or len(messages) - 1
+        self.reply = reply = replace(reply, text=self.clean(reply))
+        writing.pass_on(reply.text)
+        step.reply, step.native_turn, step.messages = reply.text, reply.message, list(messages)
+        step.cut_off, step.seconds = reply.cut_off, time.perf_counter() - self.step_started
+        step.add_tokens(reply.prompt_tokens, reply.completion_tokens)
+        return reply
 
-    def make_room(self, messages: list[Message]) -> bool:
-        return shorten_history(messages, self.run.prompt_turns or 1, self.question_at)
+    def record(
+        self, reply: Tidied, thought: str | None, name: str | None, argument: str | None
+    ) -> None:
+        """What the text agent's parsers read, and what tidy() had to do first."""
+        tool, arguments = self.tools.find(name), {}
+        if tool and argument is not None:
+            arguments, self.step.written = keywords.arguments_in(argument, reply.written, tool)
+        self.plan(thought, name, argument, arguments)
+        as_in_python = f"action: {name}({reply.written})".lower() in reply.original.lower()
+        if reply.respelled and not (tool and as_in_python and not tool.takes_one_string):
+            self.note("spelling", f"read despite its format: {shorten(reply.original, 200)!r}")
+        for note, text in reply.dropped.items():
+            what = repr(shorten(text, 200)) if text else "the model's private thinking"
+            stopped = ", and stopped the model there" * (self.reply.stopped and bool(text))
+            estimated = " (so its tokens are estimated)" * (self.reply.estimated and bool(text))
+            self.note(note, f"dropped {what}{stopped}{estimated}")
 
-    def saved(self, step: Step) -> Step | None:
-        """In a fork, the saved step that this one takes over."""
-        pairs = zip(self.steps, self.outer.recorded, strict=False)
-        return next((saved for taken, saved in pairs if taken is step), None)
+    def plan(self, thought: str | None, name: str | None, shown: Any, arguments: Any) -> None:
+        """The newest step's move. A call's arguments are checked here, once."""
+        step, tool = self.step, self.tools.find(name)
+        step.thought, step.tool, step.argument = thought, tool.name if tool else name, shown
+        self.pending, self.mistake = None, f"KeyError: {name!r}"
+        if tool:
+            try:
+                self.pending = Call(tool, arguments)
+                step.checked = self.pending.key
+                self.family.calls.append((step, self.pending))
+            except BadCall as mistake:
+                self.mistake = str(mistake)
+        self.emit(Event("move", step=step))
 
-    def recorded_reply(self, step: Step) -> Reply | None:
-        if not (saved := self.saved(step)):
-            return None
-        context.note("recorded", "this reply comes from the saved run")
-        return Reply(saved.reply or " ", cut_off=saved.cut_off, message=saved.native_turn)
+    # ACT
 
-    def draft(self, text: str) -> None:
-        if (
-            not self.screen or threads.is_left()
-        ):  # the run was interrupted: stop the model, which writes in a thread
-            raise ModelError("The run has ended.")
-        self.screen.draft(settings.without_keys(text, self.keys))
+    def is_sourced(self, text: str) -> bool:
+        """A model may copy a real observation into its reply."""
+        return any(text in source for source in self.earlier_sources + self.sources)
 
-    def decide(self, step: Step, thought: str | None, tool: str | None, argument: Any) -> None:
-        step.thought, step.tool, step.argument = thought, tool, argument
-        self.show(display.move(step))
+    def approval(self) -> object:
+        """True if the call may run. Or else the first other thing that an `approve` returned."""
+        if not (call := self.pending) or self.recorded(self.step) is not None:
+            return True  # nothing is going to run
+        verdict = self.family.verdict_on(call, self.step.argument)
+        self.step.rejected = verdict is not True
+        return verdict
 
-    def refusal(self, step: Step, note: str, words: str) -> str:
-        self.note(step, f"{note}: the call was not run")
-        return words
+    def refuse(self, note: str, words: str) -> str:
+        """Leave the step's move unused, and tell the model these words."""
+        unused = "the call was not run" if self.step.tool else "the reply was not used"
+        self.note(note, unused if self.step.tool else f"{unused}: {shorten(self.reply, 300)!r}")
+        return self.observe(self.step, words)
 
-    def prepare(self, step: Step, tool: Tool, argument: Any) -> Call | str:
-        """The call, ready to run; or, if it cannot be, its observation."""
-        if saved := self.saved(step):
-            return saved.observation or ""
-        try:
-            call = Call(tool, tool.bind(argument, step.written))
-        except BadCall as mistake:
-            return self.refusal(step, "bad_arguments", f"Error: {mistake}")
-        if step.checked in self.calls and self.calls[step.checked].is_running:
-            words = "Error: the same call is still running, and may yet act. It was not run again."
-            return self.refusal(step, "still_running", words)
-        step.ran, self.calls[step.checked] = True, call
-        return call
+    def call(self) -> str:
+        """Run the tool that the newest step asks for."""
+        if not (call := self.pending):
+            return self.refuse("bad_arguments", f"Error: {self.mistake}")
+        self.start(self.step, call)
+        return self.observe(self.step, self.result(self.step, call))
+
+    def start(self, step: Step, call: Call, seconds: float | None = None) -> None:
+        self.emit(Event("call", call.tool.name, step))
+        threads.stop_if_left()
+        step.ran = True
+        if self.recorded(step) is None:
+            with self.within(step):
+                call.start(seconds)
+
+    def result(self, step: Step, call: Call) -> str:
+        with self.within(step):
+            return call.result() if self.recorded(step) is None else ""
+
+    @contextmanager
+    def within(self, step: Step) -> Iterator[None]:
+        with assigned(calling, (self, step)), assigned(note_taker, partial(self.note, step=step)):
+            yield
+
+    def recorded(self, step: Step) -> str | None:
+        """In a fork, the observation that this step takes over."""
+        this_round = [other for other in self.steps if other.round == step.round]
+        pairs = zip(this_round, self.reply.observations, strict=False)
+        return next((observation for other, observation in pairs if other is step), None)
+
+    # OBSERVE
 
     def observe(self, step: Step, result: str) -> str:
         """Record what came back, bounded and without keys, and return it for the model."""
-        if (saved := self.saved(step)) and saved.observation is not None:
-            result, step.ran, step.rejected = saved.observation, saved.ran, saved.rejected
         limit, result = self.observation_chars, self.clean(result)
-        if len(result) > limit and not saved:
-            self.note(step, f"clipped: {len(result):,} characters were cut to {limit:,}")
+        if (recorded := self.recorded(step)) is not None:
+            result = self.clean(recorded)
+        elif len(result) > limit:
+            self.note("clipped", f"{len(result):,} characters were cut to {limit:,}", step)
             result = clip(result, limit)
         step.observation, escaped = TEMPLATE_TOKEN.subn("< ", result)
         if escaped:
-            self.note(step, "escaped: a chat template's token was made plain text")
+            self.note("escaped", "a chat template's token was made plain text", step)
         if step.ran:
             self.sources.append(step.observation)
         step.seconds = time.perf_counter() - self.step_started
-        self.show([("Observation", step.observation)])
+        self.emit(Event("observation", step.observation, step))
         return step.observation
 
+    def report(self) -> None:
+        for step in self.steps[self.reported :]:
+            self.reported += 1
+            if self.on_step:
+                threads.at_home(self.on_step, step)
+
     def finish(self, text: str) -> Answer:
-        if numbers := provenance.unsourced(text, self.sources):
+        if numbers := provenance.unsourced(text, self.earlier_sources + self.sources):
             listed = shorten("; ".join(numbers), 200)
-            self.note(
-                None, f"unsourced_number: in neither the question nor any observation: {listed}"
-            )
-        return self.closed(
-            self.ended(text, "max_steps" if self.is_last_step else "answered", found=True)
-        )
+            self.note("unsourced_number", f"in neither the question nor any observation: {listed}")
+        return self.end(text, "max_steps" if self.is_last_step else "answered", found=True)
 
     def give_up(self, stop_reason: str) -> Answer:
-        results = (step.observation or "" for step in self.steps if step.ran)
-        found = [f"- {shorten(text, 300)}" for text in results if not text.startswith("Error:")]
-        lines = ["Found so far:", *found[-6:]] if found else ["Nothing was found."]
-        return self.closed(self.ended(f"{NO_ANSWER[stop_reason]} " + "\n".join(lines), stop_reason))
+        results = [step.observation or "" for step in self.steps if step.ran and not step.failed]
+        found = [f"- {shorten(text, 300)}" for text in results[-6:]]
+        lines = ["Found so far:", *found] if found else ["Nothing was found."]
+        return self.end(f"{NO_ANSWER[stop_reason]} " + "\n".join(lines), stop_reason)
 
-    def ended(self, text: str, stop_reason: str, found: bool = False) -> Answer:
+    def end(self, text: str, stop_reason: str, found: bool = False) -> Answer:
+        if self.steps and not self.step.messages:
+            self.steps.pop()  # the model's call that never came back
+        self.report()
         seconds = time.perf_counter() - self.started
-        return replace(self.run, text=text, stop_reason=stop_reason, found=found, seconds=seconds)
-
-    def closed(self, answer: Answer) -> Answer:
-        self.show(display.closing(answer))
-        if caller := self.outer.step:
-            caller.inner.append(answer)
-            for step in answer.steps:
-                caller.add_tokens(step.prompt_tokens, step.completion_tokens)
-        return answer
-
-    def unreported(self) -> Iterator[Step]:
-        while self.reported < len(self.steps):
-            self.reported += 1
-            yield self.steps[self.reported - 1]
-
-    def clean(self, text: str) -> str:
-        return encodable(settings.without_keys(text, self.keys))
-
-    def show(self, lines: list[display.Line]) -> None:
-        if self.screen:
-            for line in lines:
-                self.screen.line(*line)
-
-
-def add_to_last(messages: list[Message], text: str) -> None:
-    """Some chat templates refuse two user messages in a row, so the unsent one is extended."""
-    content = messages[-1]["content"]
-    added = f"\n\n{text}" if isinstance(content, str) else [{"type": "text", "text": text}]
-    messages[-1] = messages[-1] | {"content": content + added}
-
-
-def as_verdict(step: Step, given: object) -> Literal[True] | str:
-    """What `approve` returned: True, or the reason for declining, which may be empty."""
-    step.rejected = isinstance(given, str) or not given
-    return (given if isinstance(given, str) else "") if step.rejected else True
+        details: dict[str, Any] = {"stop_reason": stop_reason, "found": found, "seconds": seconds}
+        self.answer = replace(self.answer, text=text, **details)
+        if self.caller:
+            self.caller[1].inner.append(self.answer)
+            for step in self.steps:
+                self.caller[1].add_tokens(step.prompt_tokens, step.completion_tokens)
+        self.emit(Event("answer", text, answer=self.answer))
+        return self.answer

@@ -1,7 +1,12 @@
 """Where a run is shown: a pipe, a terminal or a notebook. On each, text stays text."""
 
+import html
 import sys
 from typing import Any, TextIO
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
 
 from reactloop.base.text import printable
 
@@ -27,8 +32,6 @@ def emit(text: str, stream: TextIO | None = None) -> None:
 
 
 def as_html(label: str, text: str) -> str:
-    import html
-
     return (
         '<div style="white-space:pre-wrap;overflow-wrap:anywhere;'
         "font-family:monospace;margin:2px 0;"
@@ -60,15 +63,11 @@ class Terminal(Screen):
     live = True
 
     def __init__(self) -> None:
-        from rich.console import Console
-
         super().__init__()
         self.console = Console(highlight=False, soft_wrap=True)
         self.drafting: Any = None
 
     def line(self, label: str, text: str) -> None:
-        from rich.text import Text
-
         self.end_draft()
         self.console.print(
             Text.assemble((f"{label}: ", f"bold {COLOURS.get(label, '')}"), indented(text))
@@ -79,9 +78,6 @@ class Terminal(Screen):
         self.console.print()
 
     def draft(self, text: str) -> None:
-        from rich.live import Live
-        from rich.text import Text
-
         if not self.drafting:
             self.drafting = Live(console=self.console, transient=True, refresh_per_second=8)
             self.drafting.start()

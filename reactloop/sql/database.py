@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from reactloop.base import context, threads
+from reactloop.base import cached, threads
 from reactloop.base.errors import ContextOverflow, InputError, ModelError, ToolError
+from reactloop.base.messages import Message, Reply
+from reactloop.base.notes import note
 from reactloop.base.text import fit, shorten
+from reactloop.calls.signature import mark
 from reactloop.dialects.packaging import without_thinking
 from reactloop.models import LLM, load_model
-from reactloop.models.base import Model, Reply
-from reactloop.run import Message
+from reactloop.models.protocol import Model
+from reactloop.run.recorder import budget, calling
 from reactloop.sql import readonly, schema, spreadsheets
 from reactloop.sql.readonly import BadQuery, Rows
 from reactloop.sql.statement import sql_in
@@ -58,18 +62,21 @@ def database_tool(path: str | PathLike[str], llm: LLM = None) -> Callable[[str],
     It cannot change them. With no `llm`, it uses the model of the agent that calls it.
     Read its SQL: on the embedded model, its check misses most wrong results.
     """
+    cached.in_use.add(Path(path).expanduser().resolve())
+    with suppress(ToolError, InputError):  # which each call tells of, until the file is mended
+        sqlite_file(path)  # now, so that no tool's time limit counts the loading
 
     def query_database(question: str) -> str:
         """Answer a question from the database. Give the whole question in plain words, not SQL."""
         if not question.strip():
             return "Error: the question is empty. Ask one in plain words."
         try:
-            run = context.scene.get().run
-            model = load_model(llm or (run and run.model))
+            caller = calling.get()
+            model = load_model(llm or (caller[0].model if caller else None))
             lookup = look_up(sqlite_file(path), question, model)
         except (ToolError, ModelError, InputError) as failure:
             return f"Error: {failure}"
-        sql = f"SQL: {shorten(lookup.attempts[-1], context.budget() // 3)}"
+        sql = f"SQL: {shorten(lookup.attempts[-1], budget() // 3)}"
         if lookup.rows is None:
             return (
                 f"Error: no query worked in {ATTEMPTS} attempts: "
@@ -77,8 +84,9 @@ def database_tool(path: str | PathLike[str], llm: LLM = None) -> Callable[[str],
             )
         doubt = judge(question, lookup.attempts[-1], lookup.rows, model)
         doubt = f"\nDoubt: {doubt}" if doubt else ""
-        return f"{sql}\n{table(lookup.rows, context.budget() - len(sql + doubt) - 1)}{doubt}"
+        return f"{sql}\n{table(lookup.rows, budget() - len(sql + doubt) - 1)}{doubt}"
 
+    mark(query_database, {"read_only"})
     return query_database
 
 
@@ -116,7 +124,7 @@ def look_up(path: Path, question: str, model: Model) -> Lookup:
             except BadQuery as failure:
                 lookup.error = shorten(str(failure), 300)
             if attempt < ATTEMPTS:
-                context.note("sql_correction", f"{lookup.error}, in: {shorten(sql, 300)}")
+                note("sql_correction", f"{lookup.error}, in: {shorten(sql, 300)}")
                 feedback = (
                     f"Error: {lookup.error}. "
                     f"{hint(lookup.error, tables)}Write a corrected query for: {question}"
@@ -147,11 +155,10 @@ def hint(error: str, tables: schema.Tables) -> str:
 
 
 def ask(model: Model, messages: list[Message]) -> Reply:
-    if threads.is_left():
-        raise ModelError("The run has ended.")
+    threads.stop_if_left()
     reply = model(messages)
-    if step := context.scene.get().step:
-        step.add_tokens(reply.prompt_tokens, reply.completion_tokens)
+    if caller := calling.get():
+        caller[1].add_tokens(reply.prompt_tokens, reply.completion_tokens)
     return reply
 
 
@@ -165,7 +172,7 @@ def judge(question: str, sql: str, rows: Rows, model: Model) -> str:
         verdict = f"Not checked: {failure}"
     if CLEAR_YES.match(verdict):
         return ""
-    context.note("doubt", "the check is not sure that the rows answer the question")
+    note("doubt", "the check is not sure that the rows answer the question")
     return shorten(verdict, 200) or "the check gave no verdict."
 
 

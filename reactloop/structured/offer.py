@@ -3,19 +3,19 @@
 import json
 import re
 
-from reactloop import prompt as template
-from reactloop.base import context
-from reactloop.calls.registry import Toolbox
-from reactloop.calls.tool import Tool
-from reactloop.models.base import Schema
-from reactloop.run import Message
+from reactloop.base import passages
+from reactloop.base.messages import Message, Schema
+from reactloop.calls.registry import ToolsByName
+from reactloop.calls.signature import Tool
+from reactloop.prompt import Prompt, read_prompt
+from reactloop.run.recorder import Run, budget
 from reactloop.structured.options import Options
 from reactloop.structured.responses import CALL_FORMAT
-from reactloop.toolbox import passages
+from reactloop.structured.typed import OutputType
 
 INSTRUCTIONS = (
     "You answer questions with the help of tools. Use a tool for every fact and every calculation; "
-    "never guess. Once a tool's result answers the question, give the answer in a sentence. "
+    "never guess. Once a tool's result answers the question, give the answer{form}. "
     "If no tool can answer a part, say so."
 )
 IN_TEXT = (
@@ -23,19 +23,16 @@ IN_TEXT = (
     f"To call a tool, reply with JSON alone: {CALL_FORMAT}\n"
     "A list of those makes several calls. Any other reply is your answer."
 )
-HINTS = (
-    "Hints from long-term memory. They may be outdated or about "
-    "something else, so check with a tool:"
-)
 
 
-def prompt_of(options: Options) -> tuple[str, str]:
-    if options.prompt is None:
-        return (
-            "(built in)",
-            f"{INSTRUCTIONS} Your job: {options.desc}" if options.desc else INSTRUCTIONS,
-        )
-    return template.read(options.prompt)
+def prompt_of(options: Options, output: OutputType | None) -> Prompt:
+    name, text = "(built in)", INSTRUCTIONS.format(form="" if output else " in a sentence")
+    if options.prompt is not None:
+        name, text = read_prompt(options.prompt)
+    elif options.desc:
+        text += f" Your job: {options.desc}"
+    content = f"{text}\n\n{output.request}" if output else text
+    return Prompt(name, text, [{"role": "system", "content": content}])
 
 
 def schema_of(tool: Tool) -> Schema:
@@ -49,16 +46,13 @@ def described(tools: list[Tool]) -> str:
 class Offer:
     """Retrieval changes what is described, not what may be called."""
 
-    def __init__(self, options: Options, toolbox: Toolbox, question: str) -> None:
-        self.all, self.count = list(toolbox.values()), options.top_k_tools
-        self.toolbox, self.tools = toolbox, self.all
-        scarce = len(toolbox) <= self.count and not options.is_retrieve_even_if_tools_scarce
-        if toolbox and (options.is_sourcing_tools or not scarce):
-            self.toolbox = Toolbox([self.retrieve_tools])
-            self.tools = list(self.toolbox.values()) + (
-                [] if options.is_sourcing_tools else self.fitting(question)
-            )
-            self.toolbox.update(toolbox)
+    def __init__(self, options: Options, tools: ToolsByName, question: str) -> None:
+        self.all, self.count = list(tools.values()), options.top_k_tools
+        self.tools = self.all
+        scarce = len(tools) <= self.count and not options.is_retrieve_even_if_tools_scarce
+        if tools and (options.is_sourcing_tools or not scarce):
+            self.tools = [tools.setdefault("retrieve_tools", Tool(self.retrieve_tools))]
+            self.tools += [] if options.is_sourcing_tools else self.fitting(question)
 
     def fitting(self, query: str) -> list[Tool]:
         texts = [
@@ -70,15 +64,13 @@ class Offer:
     def retrieve_tools(self, query: str) -> str:
         """You have more tools than those listed. Describe what you need, to be told of them."""
         found = self.fitting(query)
-        while len(found) > 1 and len(described(found)) > context.budget():
+        while len(found) > 1 and len(described(found)) > budget():
             found.pop()
         self.tools = self.tools + [tool for tool in found if tool not in self.tools]
         return described(found) or "Error: no tool fits those words. Try others."
 
-    def system(self, prompt: str, native: bool, hints: list[str]) -> Message:
-        parts = [prompt]
-        if self.tools and not native:
+    def system(self, run: Run) -> Message:
+        parts = [run.prompt.messages[0]["content"]]
+        if self.tools and not run.model.native_tools:
             parts.append(IN_TEXT.replace("{tools}", described(self.tools)))
-        if hints:
-            parts.append("\n- ".join([HINTS, *hints]))
         return {"role": "system", "content": "\n\n".join(parts)}

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 from reactloop.base.errors import InputError
+from reactloop.memory.store import Memory
 from reactloop.models import LLM
-from reactloop.run import Step
+from reactloop.run.family import Approve
+from reactloop.run.recorder import OnStep
 
-if TYPE_CHECKING:
-    from reactloop.memory.store import Memory
+RENAMED = {"llm": "llm_model", "max_steps": "max_react_rounds"}  # from react_agent's
 
 
 @dataclass(kw_only=True, eq=False)
@@ -20,10 +21,11 @@ class Options:
     tools: Iterable[Any] = ()  # functions, registered names, groups, agents, MCP tools
     llm_model: LLM = None
     prompt: str | PathLike[str] | None = None
+    output_type: Any = None  # what pydantic can validate; `answer.output` is then one
     timeout: float = 30  # seconds for each tool call
     max_seconds: float | None = None  # for a whole run
-    approve: Callable[[str, dict[str, Any]], Any] | None = None  # True runs the call
-    on_step: Callable[[Step], Any] | None = None
+    approve: Approve = None  # only True runs the call
+    on_step: OnStep = None
     semaphore: int = 2  # runs at one time
     verbose: bool = True
 
@@ -39,11 +41,16 @@ class Options:
     func_map_memory_order: Callable[[int], Any] | None = None
     weight_short_memory: float = 5
     weight_react_memory: float = 1
-    memory: "Memory | None" = None  # long-term
+    memory: Memory | None = None  # long-term
 
     top_k_tools: int = 10  # with more tools than this, only those that fit are described
     is_sourcing_tools: bool = False  # describe retrieve_tools alone
     is_retrieve_even_if_tools_scarce: bool = False
+
+    def __new__(cls, **options: Any) -> Self:
+        for name in RENAMED.keys() & options.keys():
+            raise InputError(f"{name}= is react_agent's. For a ReActAgent, write {RENAMED[name]}=.")
+        return super().__new__(cls)
 
     def check(self) -> None:
         lowest = {

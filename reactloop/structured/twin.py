@@ -3,10 +3,11 @@
 from typing import Any, TypedDict
 
 from reactloop.base.errors import InputError, missing_extra
-from reactloop.run import Answer
-from reactloop.structured.agent import ReActAgent
+from reactloop.run.answer import Answer
+from reactloop.run.guards import is_stuck
+from reactloop.structured.loop import ReActAgent
 from reactloop.structured.responses import LLMResponse, LLMState
-from reactloop.structured.steps import StructuredRun
+from reactloop.structured.rounds import Rounds
 
 try:
     from langgraph.graph import END, START, StateGraph
@@ -21,22 +22,24 @@ class State(TypedDict, total=False):
 
 
 class LangGraphAgent(ReActAgent):
-    async def loop(self, run: StructuredRun) -> Answer:
-        async def reason(state: State) -> State:
-            response = await run.reason()
+    def loop(self, rounds: Rounds) -> Answer:
+        run = rounds.run
+
+        def reason(state: State) -> State:
+            response = rounds.reason()
             return {
                 "response": response,
                 "candidate": response.output if response.state == LLMState.ANSWER else None,
             }
 
-        async def act(state: State) -> State:
-            return {"candidate": await run.act(state["response"].output)}
+        def act(state: State) -> State:
+            return {"candidate": rounds.act(state["response"].output)}
 
-        async def review(state: State) -> State:
-            if state["candidate"] is not None and await run.accepts(state["candidate"]):
+        def review(state: State) -> State:
+            if state["candidate"] is not None and rounds.accepts(state["candidate"]):
                 return {"answer": run.finish(state["candidate"])}
-            if run.is_stuck or run.is_last_step:
-                return {"answer": run.give_up("stuck" if run.is_stuck else "max_steps")}
+            if is_stuck(run) or run.is_last_step:
+                return {"answer": run.give_up("stuck" if is_stuck(run) else "max_steps")}
             return {}
 
         graph: Any = StateGraph(State)
@@ -50,7 +53,7 @@ class LangGraphAgent(ReActAgent):
         graph.add_edge("act", "review")
         graph.add_conditional_edges("review", lambda state: END if "answer" in state else "reason")
         # LangGraph's own limit counts nodes, and raises where we want an answer.
-        final: State = await graph.compile().ainvoke(
+        final: State = graph.compile().invoke(
             {}, {"recursion_limit": 3 * self.max_react_rounds + 1}
         )
         return final["answer"]

@@ -1,12 +1,13 @@
 """What the tools need in real life: notation, HTML, networks, a library and a sandbox."""
 
+import sqlite3
 from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec
 
-from reactloop.base.context import note as note
 from reactloop.base.errors import InputError
 from reactloop.base.errors import ToolError as ToolError
+from reactloop.base.notes import note as note
 from reactloop.base.settings import offline as offline
 
 P = ParamSpec("P")
@@ -17,8 +18,6 @@ def errors_as_text(tool: Callable[P, str]) -> Callable[P, str]:
 
     @wraps(tool)
     def guarded(*arguments: P.args, **named: P.kwargs) -> str:
-        import sqlite3
-
         try:
             return tool(*arguments, **named)
         except (ToolError, InputError) as failure:

@@ -4,7 +4,7 @@ import ast
 import math
 import operator
 from collections.abc import Callable
-from decimal import Context, Decimal
+from decimal import Context, Decimal, Inexact
 from fractions import Fraction
 from typing import Any
 
@@ -15,7 +15,7 @@ Value = Number | list["Value"]
 MAX_DIGITS = 4000
 MAX_BITS = int(MAX_DIGITS * math.log2(10))
 MAX_COUNT = 10_000  # for factorial, comb and perm
-SHOWN_DIGITS = 12
+SHOWN_DIGITS, MAX_DECIMALS = 12, 60
 TOO_LARGE = (
     f"the result is too large or too small (the limit is {MAX_DIGITS} digits). Use smaller numbers."
 )
@@ -33,7 +33,24 @@ def power(base: Number, exponent: Number) -> Number:
         bits = math.log2(max(abs(base.numerator), base.denominator))
         if not bits or abs(exponent) * bits <= MAX_BITS:  # checked first: 9**9**9 would take hours
             return base ** int(exponent)
-    return square_root(base) if exponent == 0.5 else math.pow(base, exponent)
+    result = math.pow(base, exponent)
+    return exact_root(base, exponent, result) if isinstance(exponent, Fraction) else result
+
+
+def exact_root(base: Number, exponent: Fraction, rough: float) -> Number:
+    """As floats, 64 ** (1 / 3) is 3.9999999999999996. Where the root is a fraction, give that."""
+    if isinstance(base, Fraction) and exponent.denominator <= 64 and abs(exponent) <= 64:
+        parts = (whole_root(n, exponent.denominator) for n in base.as_integer_ratio())
+        if (root := Fraction(*parts)) ** exponent.denominator == base:
+            return power(root, Fraction(exponent.numerator))
+    return rough
+
+
+def whole_root(n: int, degree: int) -> int:
+    root = 1 << -(-n.bit_length() // degree)  # too large; Newton's steps bring it down
+    while n and (lower := ((degree - 1) * root + n // root ** (degree - 1)) // degree) < root:
+        root = lower
+    return root if n else 0
 
 
 def square_root(x: Number) -> Number:
@@ -42,6 +59,18 @@ def square_root(x: Number) -> Number:
         if root * root == x:
             return root
     return math.sqrt(x)
+
+
+def as_shown(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For what jumps at a whole number: log(1000, 10) is 2.9999999999999996 as a float."""
+
+    def without_noise(*numbers: Number) -> Any:
+        shown = (Fraction(f"{x:.14g}") if isinstance(x, float) else x for x in numbers)
+        result = function(*shown)
+        is_rough = float in map(type, numbers) and (abs(result) >= 1e13 or abs(numbers[0]) >= 1e13)
+        return float(function(*numbers)) if is_rough else result
+
+    return without_noise
 
 
 def rounded(x: Any, digits: Number = Fraction(0)) -> Any:
@@ -91,20 +120,22 @@ OF_A_LIST: dict[str, Callable[..., Any]] = {  # max(1, 2) or max([1, 2])
     "mean": mean, "average": mean, "avg": mean, "median": median, "hypot": math.hypot,
 }  # fmt: skip
 OF_TWO: dict[str, Callable[..., Any]] = {
-    "round": rounded, "pow": power, "log": math.log, "atan2": math.atan2,
+    "round": as_shown(rounded), "pow": power, "log": math.log, "atan2": math.atan2,
     "comb": counting(math.comb), "perm": counting(math.perm),
 }  # fmt: skip
 OF_ONE: dict[str, Callable[..., Any]] = {
-    "abs": abs, "sqrt": square_root, "ln": math.log, "int": math.trunc, "float": operator.pos,
+    "abs": abs, "sqrt": square_root, "ln": math.log, "float": operator.pos,
     "percent": lambda x: x / 100, "factorial": counting(math.factorial),
+    "int": as_shown(math.trunc),
+    **{name: as_shown(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
     **{name: circular(getattr(math, name)) for name in ("sin", "cos", "tan")},
     **{name: getattr(math, name) for name in
-       "floor ceil trunc cbrt exp log2 log10 asin acos atan "
+       "cbrt exp log2 log10 asin acos atan "
        "sinh cosh tanh degrees radians".split()},
 }  # fmt: skip
 OPERATIONS: dict[Any, Callable[..., Any]] = {
     ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: power,
+    ast.FloorDiv: as_shown(operator.floordiv), ast.Mod: as_shown(operator.mod), ast.Pow: power,
     ast.USub: operator.neg, ast.UAdd: operator.pos, **OF_A_LIST, **OF_TWO, **OF_ONE,
 }  # fmt: skip
 NEVER_ZERO = (ast.Mult, ast.Div, ast.Pow, "pow", "exp", "prod", "sqrt", "cbrt")
@@ -118,7 +149,7 @@ def number(literal: object) -> Fraction:
 
 def constant(name: str) -> float:
     if name not in CONSTANTS:
-        raise ToolError(f"unknown name {name!r}. Put its number in its place, without units.")
+        raise ToolError(f"unknown name {name!r}. A name lasts for one call: write its number.")
     return CONSTANTS[name]
 
 
@@ -142,12 +173,7 @@ def apply(operation: str | ast.AST, values: list[Value]) -> Number:
         raise ToolError(f"that is outside the domain of {name}. Check the numbers.") from None
     except TypeError:
         raise ToolError(f"{name} does not take {len(values)} numbers. Check the commas.") from None
-    if isinstance(result, int):  # floor(pi * 1e20) has no exact last digits
-        result = (
-            float(result)
-            if abs(result) > 2**53 and float in map(type, values)
-            else Fraction(result)
-        )
+    result = Fraction(result) if isinstance(result, int) else result
     if isinstance(result, Fraction):
         fits = max(abs(result.numerator), result.denominator).bit_length() <= MAX_BITS
     else:
@@ -168,11 +194,17 @@ def format_results(results: list[tuple[str, Value]]) -> str:
 
 
 def format_number(value: Value) -> str:
-    """Every digit of an integer; otherwise twelve, which is past a float's noise."""
+    """Every digit, if they come to an end soon. Otherwise twelve, which is past a float's noise."""
     if isinstance(value, list):
         raise ToolError("that is a list. Calculate one thing at a time, or use sum([...]).")
     if isinstance(value, float):
         return f"{value + 0:.{SHOWN_DIGITS}g}"
-    digits = max(SHOWN_DIGITS, len(str(int(abs(value)))) + 3)
-    decimal = Context(prec=digits).divide(Decimal(value.numerator), Decimal(value.denominator))
-    return f"{decimal:e}" if decimal.adjusted() < -9 else f"{decimal:f}"
+    whole_digits = len(str(int(abs(value))))
+    for digits in (whole_digits + MAX_DECIMALS, max(SHOWN_DIGITS, whole_digits + 3)):
+        context = Context(prec=digits)
+        decimal = context.divide(Decimal(value.numerator), Decimal(value.denominator))
+        if not context.flags[Inexact]:
+            break
+    text = f"{decimal:e}" if decimal.adjusted() < -9 else f"{decimal:f}"
+    looks_exact = context.flags[Inexact] and text.partition("e")[0].endswith("000")
+    return f"{text} (rounded)" if looks_exact else text

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from reactloop.base import context
+from reactloop.base import passages
 from reactloop.base.text import fit, shorten
-from reactloop.toolbox import passages
+from reactloop.run.recorder import budget
 
 FIRST_ROWS = 10
 FACT_CHARS = 130
@@ -46,7 +46,7 @@ def not_found(title: str, near: list[str]) -> str:
 
 def excerpt(article: Article, topic: str = "", beside: str = "") -> str:
     """`beside` is text that shares the observation."""
-    room = context.budget() - len(beside) - len(article.title) - 30
+    room = budget() - len(beside) - len(article.title) - 30
     if article.choices is not None:
         choices = "; ".join(fit(article.choices, room - 80))
         return f'"{article.title}" has several meanings. Fetch one of these exact titles: {choices}'

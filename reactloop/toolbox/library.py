@@ -3,12 +3,14 @@
 import re
 import sqlite3
 from contextlib import closing
+from difflib import get_close_matches
 
-from reactloop.toolbox import pages, passages
+from reactloop.base import passages
+from reactloop.base.passages import whole
+from reactloop.toolbox import pages
 from reactloop.toolbox.article import Article
+from reactloop.toolbox.hits import Hit, hit_count
 from reactloop.toolbox.library_index import open_index, subject, title_key
-from reactloop.toolbox.passages import whole
-from reactloop.toolbox.web import Hit, hit_count
 
 CANDIDATES = 30
 NAMED_BONUS = 1.5  # times the title's share of the query
@@ -32,6 +34,13 @@ def origin(failures: list[str]) -> str:
     if len(failures) > 1 and all(failure.endswith(": unreachable") for failure in failures):
         failures = ["no network"]  # a list of engines distracts a small model; the notes have it
     return f"(offline library; {'; '.join(failures)})" if failures else "(offline library)"
+
+
+def is_after_outage(observation: str) -> bool:
+    """Whether the library stood in because no service answered, and not for lack of a hit."""
+    given = re.search(r"\(offline library; (.*?)\)|^Error: (.*)\. The offline library", observation)
+    failures = (given[1] or given[2]).split("; ") if given else []
+    return bool(failures) and not any(failure.endswith(": no results") for failure in failures)
 
 
 def search(query: str) -> list[Hit]:
@@ -118,8 +127,6 @@ def fetch(title: str) -> Article | None:
 
 def near_titles(title: str) -> list[str]:
     """Pages with those words, titles first; failing that, titles that are spelled alike."""
-    from difflib import get_close_matches
-
     with closing(open_index()) as db:
         query = "SELECT title FROM passages(?) ORDER BY bm25(passages, 20, 1, 0) LIMIT 100"
         found = [

@@ -1,26 +1,21 @@
 """The offline library's index, built from a folder of pages or from a JSON Lines file."""
 
-import hashlib
-import os
 import re
 import sqlite3
 import sys
 import threading
 import unicodedata
 from collections.abc import Iterator
-from contextlib import closing, suppress
-from itertools import islice
 from pathlib import Path
 
-from reactloop.base import settings
+from reactloop.base import passages, settings
+from reactloop.base.cached import cached_database, state_of
 from reactloop.base.errors import InputError
-from reactloop.base.files import replacing
 from reactloop.base.text import encodable, printable
-from reactloop.toolbox import pages, passages
+from reactloop.toolbox import pages
 
 SAMPLE = Path(__file__).with_name("sample")
-INDEX_VERSION = 4
-MAX_FILES = 100_000
+INDEX_VERSION = 5
 SOURCE_LINE = re.compile(r"\n\nSource: (.*)\s*\Z")
 indexing = threading.Lock()
 opened: set[Path] = set()  # the files that an index lacks are named once in a process
@@ -37,35 +32,18 @@ def subject(title: str) -> str:
     return " ".join(passages.WORD.findall(re.split(r" \(|, ", title_key(title))[0]))
 
 
-def library() -> Path:
+def chosen_library() -> Path:
     return Path(settings.get("REACT_LIBRARY") or SAMPLE).expanduser().resolve()
 
 
-def state() -> list[tuple[str, int, int]]:
-    """Each file, with its time and size."""
-    source = library()
-    files = (
-        list(islice(all_files(str(source)), MAX_FILES + 1)) if source.is_dir() else [str(source)]
-    )
-    if len(files) > MAX_FILES:
-        raise InputError(f"{source} holds over {MAX_FILES:,} files. Name a smaller folder.")
-    stats = ((file, os.stat(file)) for file in sorted(files) if os.path.isfile(file))
-    return [(file, stat.st_mtime_ns, stat.st_size) for file, stat in stats]
-
-
-def open_index() -> sqlite3.Connection:
-    """The index is named after the state of the files, so a change leads to a new one."""
-    if not (source := library()).exists():
-        raise InputError(f"There is no library at {source}. Correct REACT_LIBRARY, or unset it.")
-    files, name = state(), digest(source)
-    version = digest((INDEX_VERSION, files, pages.reads_documents()))
-    index = settings.folder("libraries") / f"{name}-{version}.sqlite"
+def open_index(source: Path | None = None) -> sqlite3.Connection:
+    if not (source := source or chosen_library()).exists():
+        raise InputError(f"There is no library at {source}. Correct REACT_LIBRARY, or the path.")
+    state = state_of(source)
+    files = [Path(file) for file, *_ in state]
     with indexing:
-        if not index.exists():
-            build_index(index, source, [Path(file) for file, *_ in files])
-            for outdated in set(index.parent.glob(f"{name}-*.sqlite")) - {index}:
-                with suppress(OSError):  # Windows: another process still reads it
-                    outdated.unlink()
+        version = (INDEX_VERSION, state, pages.reads_documents())
+        index = cached_database("libraries", source, version, lambda db: fill(db, source, files))
         db = sqlite3.connect(index)
         if index not in opened:
             opened.add(index)
@@ -74,42 +52,28 @@ def open_index() -> sqlite3.Connection:
         return db
 
 
-def digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
-
-
-def all_files(root: str) -> Iterator[str]:
-    for folder, subfolders, names in os.walk(root):
-        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
-        # "._x.md" and "~$x.txt" are what macOS and Word leave beside a file.
-        yield from (folder + os.sep + name for name in names if not name.startswith((".", "~$")))
-
-
-def build_index(index: Path, source: Path, files: list[Path]) -> None:
-    with replacing(index) as draft, closing(sqlite3.connect(draft)) as db, db:
-        db.executescript(f"""
-            CREATE TABLE pages(key, title, text);
-            CREATE INDEX by_key ON pages(key);
-            CREATE TABLE unread(problem);
-            CREATE VIRTUAL TABLE passages
-                USING fts5(title, text, around, tokenize='{passages.TOKENIZER}');""")
-        unread = []
-        for path in files:
-            try:
-                for title, text in pages.pages_in(path, alone=path == source):
-                    db.execute(
-                        "INSERT INTO pages VALUES (?, ?, ?)", [title_key(title), title, text]
-                    )
-                    db.executemany(
-                        "INSERT INTO passages VALUES (?, ?, ?)", passage_rows(title, text)
-                    )
-            except InputError as problem:
-                if path == source:
-                    raise
-                unread.append(encodable(f"{path.relative_to(source)}: {problem}"))
-        db.executemany("INSERT INTO unread VALUES (?)", zip(unread))
-        if not db.execute("SELECT 1 FROM passages").fetchone():
-            raise InputError(" ".join([f"The library {source} has no text.", *unread[:20]]))
+def fill(db: sqlite3.Connection, source: Path, files: list[Path]) -> None:
+    db.executescript(f"""
+        CREATE TABLE pages(key, title, text);
+        CREATE INDEX by_key ON pages(key);
+        CREATE TABLE unread(problem);
+        CREATE VIRTUAL TABLE passages
+            USING fts5(title, text, around, file UNINDEXED, tokenize='{passages.TOKENIZER}');""")
+    unread = []
+    for path in files:
+        name = encodable(path.name if path == source else path.relative_to(source).as_posix())
+        try:
+            for title, text in pages.pages_in(path, alone=path == source):
+                db.execute("INSERT INTO pages VALUES (?, ?, ?)", [title_key(title), title, text])
+                rows = ((*row, name) for row in passage_rows(title, text))
+                db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", rows)
+        except InputError as problem:
+            if path == source:
+                raise
+            unread.append(encodable(f"{name}: {problem}"))
+    db.executemany("INSERT INTO unread VALUES (?)", zip(unread))
+    if not db.execute("SELECT 1 FROM passages").fetchone():
+        raise InputError(" ".join([f"The library {source} has no text.", *unread[:20]]))
 
 
 def passage_rows(title: str, text: str) -> Iterator[tuple[str, ...]]:

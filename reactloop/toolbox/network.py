@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from reactloop import __version__
 from reactloop.base import retry, settings
 from reactloop.toolbox import ToolError
 
@@ -15,7 +14,7 @@ def user_agent() -> str:
     """Wikimedia allows 200 requests a minute to a client that gives a contact, and 10 to others."""
     contact = settings.get("REACT_CONTACT").encode("ascii", "ignore").decode()
     contact = " ".join(contact.split()) or "a ReAct agent for teaching"
-    return f"reactloop/{__version__} ({contact}) python-requests"
+    return f"reactloop/{settings.VERSION} ({contact}) python-requests"
 
 
 def request(service: str, call: Callable[[], T]) -> T:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any
 
-from reactloop.base import context
+from reactloop.base.notes import note
 from reactloop.base.text import shorten
 from reactloop.toolbox import ToolError, arithmetic
 
@@ -88,7 +88,7 @@ def parse(expression: str, names: Iterable[str] = ()) -> ast.expr:
     text = normalise(expression)
     if text.split() != expression.split():
         shown = re.sub(r"_\d+_", lambda mark: aside.get(mark[0], mark[0]), text)
-        context.note("notation", f"read as {shorten(shown, 200)}")
+        note("notation", f"read as {shorten(shown, 200)}")
     try:
         if not re.fullmatch(r"[a-z\d_ .,+\-*/%()\[\]]+", text):  # also keeps out # and strings
             raise SyntaxError
@@ -164,7 +164,7 @@ class Level:
             or (spaced and re.search(r"\d,\d", text))
             or re.search(r",0\d", text)
             or (self.takes == "round" and re.fullmatch(r"\d+,\d+", text))
-            or (text.count(",") > 1 and re.search(r"(?<![\d.])[1-9]\d?,\d{3}(?!\d)", text))
+            or (self.takes == "list" and re.search(r"(?<![\d.])[1-9]\d?,\d{3}(?!\d)", text))
         ):
             if not (pair := re.search(r"(\d{1,20}),(\d{1,20})", text)):
                 raise ToolError(STRAY_COMMA)

@@ -13,7 +13,9 @@ from reactloop.base.files import check_size, read_text
 from reactloop.base.text import encodable, shorten
 
 TEXTS, DOCUMENTS = (".md", ".markdown", ".txt"), (".pdf", ".docx", ".html", ".htm")
-HEADING = re.compile(r"```(?s:.*?)```|^#{1,6}[ \t]+(.+?)[ #]*$|^(\w.*)\n(?:={3,}|-{3,})$", re.M)
+HEADING = re.compile(
+    r"```(?s:.*?)```|^#{1,6}[ \t\u00a0]+(.+?)[ #]*$|^(\w.*)\n(?:={3,}|-{3,})$", re.M
+)
 
 
 @cache
@@ -50,7 +52,7 @@ def titled(text: str, path: Path) -> tuple[str, str]:
     if not (text := "\n".join(line.rstrip() for line in text.strip().split("\n"))):
         raise InputError("It holds no text. If it is a scan, run it through text recognition.")
     first, _, rest = text.partition("\n")
-    if first.startswith("# "):
+    if re.match(r"#\s", first):
         return first[2:].strip(), rest.strip()
     return encodable(path.stem.replace("_", " ")), text
 

@@ -4,11 +4,12 @@ import re
 import threading
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 
-from reactloop.base import context, settings, threads
+from reactloop.base import settings, threads
 from reactloop.base.text import shorten
 from reactloop.toolbox import ToolError, network
+from reactloop.toolbox.hits import Hit, hit_count
+from reactloop.toolbox.hits import format_hits as format_hits
 
 BACKENDS = "duckduckgo,brave,mojeek,yahoo,startpage"  # "auto" would ask two encyclopedias first
 TAVILY_URL = "https://api.tavily.com"
@@ -17,19 +18,7 @@ MAX_QUERY_CHARS = 400  # Tavily's limit
 hiding_warnings = threading.Lock()
 
 
-@dataclass(frozen=True)
-class Hit:
-    title: str
-    snippet: str
-    address: str = ""  # a library page has none: fetch_wikipedia opens it by its title
-
-
 Engine = Callable[[str], list[Hit]]
-
-
-def hit_count() -> int:
-    """A small model reads slowly, and is misled by more."""
-    return 2 if context.budget() < 2000 else 5
 
 
 def engines() -> list[Engine]:
@@ -37,8 +26,8 @@ def engines() -> list[Engine]:
 
 
 def ask(engine: Engine, query: str) -> list[Hit]:
-    running = threads.start(lambda: engine(shorten(query, MAX_QUERY_CHARS)))
-    if not threads.wait(running, ENGINE_SECONDS):
+    running = threads.start(lambda: engine(shorten(query, MAX_QUERY_CHARS)), ENGINE_SECONDS)
+    if not threads.wait(running):
         raise ToolError(f"{engine.__name__}: timed out")
     try:
         hits: list[Hit] = running.future.result()
@@ -93,17 +82,3 @@ def tavily(query: str) -> list[Hit]:
         return [Hit(hit["title"], hit["content"], hit["url"]) for hit in response.json()["results"]]
 
     return network.request("tavily", post)
-
-
-def format_hits(hits: list[Hit]) -> str:
-    room = (context.budget() - 200) // len(hits)
-    lines = []
-    for hit in hits:
-        title, address = (
-            shorten(hit.title, 120),
-            f" ({shorten(hit.address, 300)})" if hit.address else "",
-        )
-        lines.append(
-            f"{title}: {shorten(hit.snippet, max(room - len(title + address), 100))}{address}"
-        )
-    return "\n".join(lines)

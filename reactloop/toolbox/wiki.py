@@ -9,9 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from reactloop.base import context, settings
+from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.base.files import write_text
+from reactloop.base.notes import note
 from reactloop.toolbox import ToolError, network
 from reactloop.toolbox.article import Article
 
@@ -28,7 +29,7 @@ def fetch(title: str) -> Article | None:
         return article
     for near in near_titles(title):
         if near.casefold() == title.casefold():
-            context.note("title_case", f"{title!r} was read as {near!r}")
+            note("title_case", f"{title!r} was read as {near!r}")
             return parse(near)
     return None
 

@@ -144,7 +144,7 @@ def test_the_chat_remembers_and_survives_a_model_error(endpoint, command):
 def test_the_chat_without_the_memory_extra(command, monkeypatch):
     monkeypatch.setitem(sys.modules, "chromadb", None)
     shown = " ".join(command("chat", typed="/memory\n").split())
-    assert 'pip install "chromadb<2,>=1.5.9" "onnxruntime>=1.20" "tokenizers<2,>=1"' in shown
+    assert 'The "memory" extra is not installed. Run: pip install "chromadb' in shown
 
 
 def test_a_clone_that_was_never_installed_gets_an_extra_from_itself(monkeypatch):
@@ -174,7 +174,7 @@ def test_a_students_folder_is_used_and_a_strangers_files_are_not(endpoint, comma
         assert "Final Answer: 42" in python("-m", "reactloop", "ask", "Q", cwd=folder).stdout
     assert ["pirate" in str(body) for body in endpoint.bodies] == [True, False]
     Path("agent.py").unlink()
-    assert "tools.py shadows reactloop's" in python("-c", "import agent").stderr
+    assert python("-c", "import reactloop; print(reactloop.ReActAgent().name)").stdout == "agent\n"
 
 
 def test_the_exercises(endpoint):
@@ -200,8 +200,7 @@ def test_importing_does_nothing_and_loads_no_sdk():
     code = "import sys, agent, test_tools, test_react_Tokyo; print(*sys.modules)"
     loaded = set(python("-c", code, cwd=ROOT).stdout.split())
     assert "agent" in loaded
-    assert not loaded & {"openai", "requests", "rich", "pydantic", "asyncio", "socket", "Model:"}
-    assert not loaded & {"sqlite3", "logging", "hashlib", "html", "reactloop.dialects.labels"}
+    assert not loaded & {"openai", "anthropic", "requests", "mcp", "xllamacpp", "Model:"}
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")

@@ -17,7 +17,8 @@ SOLUTION = (ROOT / "reactloop/course/solution.py").read_text(encoding="utf-8")
 
 def test_new_never_overwrites_and_leaves_out_the_solution():
     names = {path.name for path in reactloop.new("mine")}
-    assert ("my_agent.py" in names, "solution.py" in names, len(names)) == (True, False, 13)
+    assert "my_agent.py" in names
+    assert "solution.py" not in names
     Path("mine/prompt.md").write_text("Mine.")
     Path("mine/tools.py").unlink()
     assert reactloop.new("mine") == [Path("mine/tools.py")]

@@ -4,15 +4,20 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from loopback import parsed
 
-from agent import parse_action, parse_final_answer, parse_thought
+from agent import ACTION, FINAL_ANSWER, THOUGHT, parse_action
+from reactloop.dialects import running_on
 
 LINES = (Path(__file__).parents[1] / "cases/replies.jsonl").read_text(encoding="utf-8").splitlines()
 
 
+def parse_thought(reply):
+    return parsed(reply)[0]
+
+
 def reading(reply):
-    tool, argument = parse_action(reply)
-    answer = parse_final_answer(reply)
+    _, (tool, argument), answer = parsed(reply)
     assert not (tool and answer)
     return (tool, argument) if tool else answer
 
@@ -128,6 +133,10 @@ RELATIVES = [
         "Action: execute_python\nAction Input:\n    x = 1\n    print(x)",
         ("execute_python", "x = 1\nprint(x)"),
     ),
+    ('Action: search_web\nAction Input: {{"query": "tides"}}', searches("tides")),
+    ('Action: search_web({{"query": "tides"}})', searches("tides")),
+    ("Action: search_web: tides PAUSE", searches("tides")),
+    ('Action: search_web\nAction Input: "tides" PAUSE\nObservation: high', searches("tides")),
     ("Action: get_time()", ("get_time", "")),
     ('Action: Finish("Canberra")', "Canberra"),
     ('Action: {"action": "Final Answer", "action_input": "42"}', "42"),
@@ -216,7 +225,7 @@ def test_no_reply_crashes_or_is_both_action_and_answer(reply):
 
 @given(st.text(max_size=40).filter(lambda text: text == text.strip()))
 def test_any_argument_survives_quoting(argument):
-    assert parse_action(f"Thought: Go.\nAction: calculate({json.dumps(argument)})") == (
+    assert reading(f"Thought: Go.\nAction: calculate({json.dumps(argument)})") == (
         "calculate",
         argument,
     )
@@ -278,3 +287,35 @@ def test_private_or_quoted_text_is_never_the_move(move, private, ending, data):
 )
 def test_a_well_spelled_move_on_the_next_line_does_not_jump_the_queue(first, read, later, between):
     assert reading(f"Thought: Hm.\nAction: {first}{between}{later}") == read
+
+
+def test_the_parsers_are_their_patterns_and_nothing_else():
+    assert parse_action("Action: search_web[Nile]") == (None, None)
+
+
+GOING_ON = [
+    "",
+    "\nObservation: It is high at noon.\nFinal Answer: noon",
+    "\nThought: And now the next one.",
+]
+REPLIES = [json.loads(line)["reply"] for line in LINES] + [reply for reply, _ in RELATIVES]
+REPLIES += [
+    private.format('Action: calculate("secret")\nObservation: a long and secret result')
+    + "Final Answer: yes"
+    for private in PRIVATE
+]
+REPLIES += [
+    'So I could write\nAction: calculate("secret")\nObservation: a long result\n</think>\nFinal Answer: yes'
+]
+
+
+@pytest.mark.parametrize("more", GOING_ON)
+def test_stopping_a_reply_never_changes_its_move(more):
+    is_past = running_on(THOUGHT, ACTION, FINAL_ANSWER)
+    thoughtful = [
+        f"Thought: Go.\n{reply}" for reply in REPLIES if "secret" not in reply and "<" not in reply
+    ]
+    for reply in (reply + more for reply in REPLIES + thoughtful):
+        starts = (reply[:end] for end in range(0, len(reply), 7))
+        if stopped := next(filter(is_past, starts), None):
+            assert reading(stopped) == reading(reply), reply

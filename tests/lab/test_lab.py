@@ -1,6 +1,9 @@
 import json
+import os
 import shutil
 import threading
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -9,7 +12,7 @@ from loopback import ROOT, act, call, notes, python, save
 import reactloop
 from agent import react_agent
 from reactloop import InputError, ModelError, ScriptedModel, ablate, evaluate, fork, replay
-from reactloop.lab import agents
+from reactloop.toolbox import web
 from tools import TOOLS
 
 SUMS = [{"question": f"{n} * 7", "answer": n * 7} for n in range(2, 10)]
@@ -40,15 +43,15 @@ def test_an_interrupted_evaluation_resumes_and_a_finished_one_runs_afresh():
 
     with pytest.raises(KeyboardInterrupt):
         evaluate(react_agent, SUMS, llm=model)
-    assert (evaluate(react_agent, SUMS, llm=model).correct, len(asked)) == (1, 9)
-    evaluate(react_agent, SUMS, llm=model)
+    assert (evaluate(react_agent, SUMS, llm=model, resume=True).correct, len(asked)) == (1, 9)
+    evaluate(react_agent, SUMS, llm=model, resume=True)
     assert len(asked) == 17
 
 
 def test_results_of_another_prompt_are_never_mixed_in():
     evaluate(react_agent, SUMS, llm=obedient, out="out")
     with pytest.raises(InputError, match="another prompt"):
-        evaluate(react_agent, SUMS, llm=obedient, out="out", prompt="Be brief.")
+        evaluate(react_agent, SUMS, llm=obedient, out="out", resume=True, prompt="Be brief.")
 
 
 def test_one_failure_does_not_end_the_rest_but_a_dead_model_does():
@@ -105,7 +108,7 @@ def test_an_outage_is_no_effect_and_is_retried():
     assert (result.summary["failed"], result.summary["with"]["runs"]) == (10, 10)
     assert {effect.verdict for effect in result.effects.values()} == {"no effect"}
     down.clear()
-    again = ablate(react_agent, many, rule=6, llm=model).summary
+    again = ablate(react_agent, many, rule=6, llm=model, resume=True).summary
     assert (again["failed"], again["with"]["folder"]) == (0, result.summary["with"]["folder"])
 
 
@@ -123,20 +126,23 @@ def test_no_file_of_a_report_holds_a_key(monkeypatch):
     assert (len(files), "gsk_0" in "".join(files)) == (5, False)
 
 
-def test_results_belong_to_their_tools_library_and_agent(monkeypatch):
+def test_results_belong_to_their_tools_library_and_agent(monkeypatch, tmp_path):
     def refused(part, first, second):
-        first(out=part), first(out=part)
+        out = tmp_path / str(len(list(tmp_path.iterdir())))
+        first(out)
+        first(out)
         with pytest.raises(InputError, match=f"another {part}"):
-            second(out=part)
+            second(out)
 
     def making(agent=react_agent, **options):
-        return lambda out: evaluate(agent, SUMS[:1], llm=obedient, out=out, **options)
+        return lambda out: evaluate(agent, SUMS[:1], llm=obedient, out=out, resume=True, **options)
 
-    refused("set of tools", making(tools=[lambda x: x + "a"]), making(tools=[lambda x: x + "b"]))
-    refused("agent's function", making(lambda q: "14"), making(lambda q: "15"))
+    refused("source code", making(tools=TOOLS[:1]), making(tools=TOOLS[1:2]))
+    refused("source code", making(str), making(obedient))
+    refused("choice of options", making(), making(max_steps=3))
     monkeypatch.setenv("REACT_LIBRARY", "pages")
     save("pages/a.md", "One.")
-    refused("library's text", making(), lambda out: save("pages/a.md", "Other.") and making()(out))
+    refused("library", making(), lambda out: save("pages/a.md", "Other.") and making()(out))
 
 
 def test_an_unchanged_setup_resumes_in_a_new_process():
@@ -144,7 +150,7 @@ def test_an_unchanged_setup_resumes_in_a_new_process():
         "from agent import react_agent, TOOLS; from reactloop import evaluate\n"
         "def model(sent): print('asked'); return 'Final Answer: 1'\n"
         "def mine(text): return text in {'a', 'b', 'c'}\n"
-        "print(evaluate(react_agent, limit=1, llm=model, tools=[*TOOLS, mine], out='out').questions)"
+        "print(evaluate(react_agent, limit=1, llm=model, tools=[*TOOLS, mine], out='out', resume=True).questions)"
     )
     assert [python("-c", code).stdout for _ in range(2)] == ["asked\n1\n", "1\n"]
 
@@ -208,8 +214,9 @@ def test_a_fork_uses_todays_prompt_or_says_that_it_does_not(capsys):
 
 
 def test_a_structured_run_forks_too():
-    agent = agents.structured(TOOLS)
-    saved = agent("Q", llm=ScriptedModel([call("calculate", expression="6 * 7"), "42"]))
+    model = ScriptedModel([call("calculate", expression="6 * 7"), "42"])
+    agent = reactloop.ReActAgent(tools=TOOLS, llm_model=model)
+    saved = agent.run("Q")
     assert "Result of calculate: 41" in fork(
         agent, saved, 1, "41", llm=lambda sent: sent[-1]["content"]
     )
@@ -238,16 +245,90 @@ def test_each_version_of_a_run_and_of_an_evaluation_opens(version):
         "42",
         "Observation: 42",
     )
-    assert reactloop.lab.store.read(folder) == json.loads((folder / "evaluation.json").read_text())
-
-
-def test_a_folder_of_version_1_resumes():
-    shutil.copytree(ROOT / "tests/formats/three-files-1", ".", dirs_exist_ok=True)
-    shutil.copytree(ROOT / "tests/formats/resumable-1", "out")
-    code = (
-        "from agent import react_agent; from reactloop import evaluate, ScriptedModel\n"
-        "sums = [{'question': f'What is 6 * {n}?', 'answer': 6 * n} for n in (7, 8)]\n"
-        "print(evaluate(react_agent, sums, llm=ScriptedModel(['Answer: 48']), out='out').correct)"
+    assert reactloop.lab.folders.read_record(folder) == json.loads(
+        (folder / "evaluation.json").read_text()
     )
-    assert python("-c", code).stdout == "2\n"
-    assert reactloop.lab.store.read(Path("out"))["version"] == 2
+
+
+@pytest.mark.parametrize("resume", [False, True])
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_releases_results_are_left_as_they_are(version, resume):
+    folder = Path(shutil.copytree(ROOT / f"tests/formats/evaluation-{version}", "out"))
+    before = {file: file.read_bytes() for file in folder.rglob("*.json")}
+    with pytest.raises(InputError, match="holds results"):
+        evaluate(react_agent, SUMS, llm=obedient, out=folder, resume=resume)
+    assert {file: file.read_bytes() for file in folder.rglob("*.json")} == before
+
+
+def test_a_fork_of_a_follow_up_keeps_the_conversation():
+    first = react_agent("I mean France.", llm=ScriptedModel(["Final Answer: Noted."]))
+    model = ScriptedModel([act("search_web", "Paris"), "Final Answer: Paris"])
+    saved = react_agent("Its capital?", llm=model, after=first)
+    forked = fork(react_agent, saved, 1, "Lyon", llm=ScriptedModel(["Final Answer: Lyon"]))
+    assert forked.messages[:-1] == saved.messages[:-1]
+
+
+@pytest.mark.parametrize("measure", [evaluate, partial(ablate, rule=6)])
+def test_without_resume_a_folder_with_results_is_refused(measure):
+    measure(react_agent, SUMS[:1], llm=obedient, out="out")
+    before = {file: file.read_bytes() for file in Path("out").rglob("*.*")}
+    with pytest.raises(InputError, match="resume=True"):
+        measure(react_agent, SUMS[:1], llm=obedient, out="out")
+    assert {file: file.read_bytes() for file in Path("out").rglob("*.*")} == before
+    measure(react_agent, SUMS[:1], llm=obedient, out="out", resume=True)
+
+
+def test_without_resume_an_interrupted_evaluation_is_not_mixed_in():
+    prices = iter(["3", "3", KeyboardInterrupt, *"44444444"])
+
+    def agent(question):
+        if (price := next(prices)) is KeyboardInterrupt:
+            raise price
+        return price
+
+    with pytest.raises(KeyboardInterrupt):
+        evaluate(agent, SUMS)
+    assert {result.run.text for result in evaluate(agent, SUMS).results} == {"4"}
+
+
+def test_the_command_resumes_until_something_changes(endpoint):
+    def again():
+        return python("-m", "reactloop", "eval", "--limit=1", "--out=out").stderr
+
+    endpoint.plays("Final Answer: 1")
+    reactloop.new(".")
+    save("prices.csv", "item,price\ntea,3")
+    save("helper.py", "import reactloop\ntool = reactloop.database_tool('prices.csv')")
+    save("tools.py", Path("tools.py").read_text("utf-8") + "import helper\n")
+    again()
+    save("prompt.md", Path("prompt.md").read_text("utf-8"))
+    again()
+    assert len(endpoint.received) == 1
+    save("prices.csv", "item,price\ntea,40")
+    save("helper.py", Path("helper.py").read_text() + "\nRATE = 2")
+    assert "holds results for another source code and database" in again()
+
+
+def test_a_students_own_agent_can_be_evaluated(endpoint, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))  # it loads .env files
+    solution = import_module("reactloop.course.solution")
+    endpoint.plays("Final Answer: 14")
+    assert evaluate(solution.my_agent, SUMS[:2]).correct == 1
+
+
+def test_a_search_outage_is_counted_apart_and_tried_again(monkeypatch):
+    def down(query):
+        raise OSError("no route")
+
+    def model(messages):
+        is_asked = messages[-1]["content"].startswith("Question")
+        return act("search_web", "Nile") if is_asked else "Final Answer: 14"
+
+    def measured():
+        return evaluate(react_agent, SUMS[:1], llm=model, out="out", resume=True).summary
+
+    monkeypatch.setenv("REACT_OFFLINE", "0")
+    monkeypatch.setattr(web, "engines", lambda: [down])
+    assert measured()["failed"] == 1
+    monkeypatch.setattr(web, "engines", lambda: [lambda query: [web.Hit("Nile", "14")]])
+    assert measured()["correct"] == 1

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import pickle
 import shutil
 import threading
@@ -9,8 +10,8 @@ import requests
 from loopback import ROOT, Response, act, notes, python
 
 from agent import react_agent
-from reactloop import InputError, ModelError, ScriptedModel, load_run
-from reactloop.models.base import Reply
+from reactloop import InputError, ModelError, ScriptedModel, load_run, register_tool
+from reactloop.base.messages import Reply
 from tools import calculate
 
 DONE = "Thought: Done.\nFinal Answer: 42"
@@ -79,22 +80,15 @@ def test_a_repeat_is_not_run_and_ends_the_run():
     assert "- 42" in answer
 
 
-@pytest.mark.parametrize("slip", ["38250417", "382050417", "3825417", "38205417"])
-def test_a_miscopied_number_is_refused_and_the_call_is_offered_mended(slip):
-    replies = act("calculate", f"{slip} - 17"), act("calculate", "38,251,417 - 17"), DONE
-    answer, _ = run(*replies, question="What is 38,251,417 less 17?")
-    first, second, _ = answer.steps
-    assert (first.ran, first.note_names) == (False, ["miscopied_number"])
-    assert 'calculate("38,251,417 - 17")' in first.observation
-    assert second.observation == "38251400"
+def test_a_number_that_is_nearly_the_questions_is_not_refused():
+    question = "Double the number that follows 1,250,000."
+    answer, _ = run(act("calculate", "1250001 * 2"), DONE, question=question)
+    assert answer.steps[0].observation == "2500002"
 
 
-@pytest.mark.parametrize(
-    "number", ["38251417", "38,251,418", "38251400", "38251917", "0.38251418", "97251417", "386400"]
-)
-def test_a_number_that_is_copied_rounded_given_or_unlike_is_not_refused(number):
-    answer, _ = run(act("calculate", f"{number} * 1"), DONE, question="38,251,417 or 38251917?")
-    assert answer.steps[0].ran
+def test_named_quantities_reach_the_calculator_as_one_argument():
+    answer, _ = run(act("calculate", "a=6, b=a*7"), DONE)
+    assert answer.steps[0].observation == "a = 6; b = 42"
 
 
 def test_a_failed_call_may_be_retried():
@@ -131,7 +125,8 @@ def test_an_unreadable_reply_is_corrected(bad):
 )
 def test_a_reply_cut_off_for_length_is_never_used(cut):
     answer, sent = run(Reply(cut, cut_off=True), DONE)
-    assert (answer, answer.tool_calls, notes(answer)[0]) == ("42", {}, "cut_off")
+    assert (answer, answer.tool_calls) == ("42", {})
+    assert "cut_off" in notes(answer)
     assert "output limit" in sent[1][-1]["content"]
 
 
@@ -163,6 +158,7 @@ def test_a_tool_that_never_returns(monkeypatch):
 
 @pytest.mark.parametrize(("status", "requests_made"), [(503, 2), (429, 2), (404, 1), (403, 1)])
 def test_only_a_passing_network_error_is_retried(server, waits, status, requests_made):
+    @register_tool(read_only=True)
     def get(text):
         requests.get(server.url, timeout=5).raise_for_status()
         return "fine"
@@ -326,3 +322,46 @@ def test_a_follow_up_has_the_conversation_and_todays_prompt():
     assert notes(third) == []
     with pytest.raises(InputError, match="after takes an answer"):
         run(DONE, after="42")
+
+
+@pytest.mark.parametrize("replies", [[DONE], [act("calculate", "6 * 7"), DONE]])
+def test_a_follow_up_is_not_told_that_it_is_at_its_last_step(replies):
+    first, _ = run(*replies, max_steps=len(replies))
+    _, (request,) = run(DONE, after=first)
+    assert "last step" not in str(request)
+    assert "What is 6 * 7?" in request[first.prompt_turns]["content"]
+
+
+def test_a_run_that_gave_up_is_no_final_answer_in_its_follow_up():
+    stuck, _ = run("Hm.", "Hm.", "Hm.")
+    _, (request,) = run(DONE, after=stuck)
+    assert request[-2] == {"role": "assistant", "content": "(I gave up.)"}
+
+
+def test_a_tool_is_counted_under_its_own_name():
+    def getWeather(city):
+        return "fine"
+
+    answer, _ = run(act("getweather", "Oslo"), DONE, tools=[getWeather])
+    assert answer.tool_calls == {"getWeather": 1}
+
+
+def test_none_means_the_default():
+    assert run(DONE, tools=None, prompt=None)[1] == run(DONE)[1]
+
+
+def test_a_field_that_we_do_not_have_does_not_spoil_a_saved_run():
+    data = run(DONE)[0].to_dict()
+    data["steps"][0]["mood"] = data["mood"] = "fine"
+    Path("run.json").write_text(json.dumps(data))
+    assert load_run("run.json") == "42"
+
+
+def test_saving_overwrites_a_run_and_no_other_file():
+    answer, _ = run(DONE)
+    answer.save("run.json")
+    answer.save("run.json")
+    Path("notes.md").write_text("Mine.")
+    with pytest.raises(InputError, match="is no saved run"):
+        answer.save("notes.md")
+    assert Path("notes.md").read_text() == "Mine."

@@ -7,16 +7,18 @@ from loopback import ROOT, SAVED_AS, save
 
 from agent import react_agent
 from reactloop import InputError, ScriptedModel
-from reactloop.calls.registry import Toolbox
-from reactloop.prompt import load_prompt, without_rule
+from reactloop.lab.rules import without_rule
 from tools import TOOLS, calculate
 
 PROMPT = (ROOT / "prompt.md").read_text(encoding="utf-8")
-FIRST = (ROOT / "tests/formats/three-files-1/prompt.md").read_text(encoding="utf-8")
+
+
+def opening(prompt, tools=TOOLS):
+    return react_agent("Q", llm=ScriptedModel(["Final Answer: x"]), prompt=prompt, tools=tools)
 
 
 def messages(prompt, tools=TOOLS):
-    return load_prompt(prompt, Toolbox(tools)).messages
+    return opening(prompt, tools).messages[:-1]
 
 
 def test_examples_are_sent_as_chat_turns():
@@ -60,16 +62,8 @@ def test_what_follows_the_examples_is_sent_after_them():
 
 
 def test_an_example_that_names_a_rule_goes_with_it():
-    assert 'calculate("8' in str(messages(FIRST))
-    by_hand = load_prompt(re.sub(r"(?m)^6\. .*\n", "", FIRST), Toolbox(TOOLS))
-    assert by_hand.summary == "5 rules, 3 examples, 3 tools"
-    assert len(by_hand.left_out) == 6
     own = "1. Tone: be kind.\n2. Other\n## Example (Tone)\nQuestion: A?\nFinal Answer: B\n"
     assert [len(messages(without_rule(own, number))) for number in (1, 2)] == [1, 3]
-
-
-def test_a_reworded_rule_keeps_its_examples():
-    assert messages(FIRST.replace("6. Arithmetic", "6. Calcul"))[1:] == messages(FIRST)[1:]
 
 
 @pytest.mark.parametrize(
@@ -125,3 +119,35 @@ def test_a_broken_example_is_named():
 def test_a_word_document_is_refused():
     with pytest.raises(InputError, match="not plain text"):
         messages(save("prompt.md", "PK\3\4\0\0"))
+
+
+def test_slots_that_nothing_fills_are_named():
+    (said,) = opening(
+        'Thought: use {tool_names}, as {"a": 1}\nQuestion: {input}{agent_scratchpad}'
+    ).left_out
+    assert "{tool_names}, {input}, {agent_scratchpad}" in said
+
+
+def test_a_prompt_that_teaches_no_format_is_named():
+    (said,) = opening("You are an HR assistant.").left_out
+    assert "teaches no Thought, Action or Final Answer" in said
+    assert opening(PROMPT).left_out == []
+
+
+ANSWERING = "Thought: I am done\nFinal Answer: the answer"
+
+
+@pytest.mark.parametrize(
+    ("acting", "reminder"),
+    [
+        (
+            "Question: it\nThought: a plan\nAction: a tool\nAction Input: its input\nObservation: x",
+            f"Thought: a plan\nAction: a tool\nAction Input: its input\nor\n{ANSWERING}",
+        ),
+        ("Call a tool in some way.", "the format that your instructions give."),
+    ],
+)
+def test_the_reminder_shows_how_to_act_or_nothing(acting, reminder):
+    model = ScriptedModel(["Let me check.", "Final Answer: x"])
+    answer = react_agent("Q", llm=model, prompt=f"{acting}\n\n{ANSWERING}")
+    assert f"Reply like this:\n{reminder}\n" in answer.steps[0].observation

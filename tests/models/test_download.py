@@ -12,7 +12,7 @@ from reactloop import ModelError
 from reactloop.models.local import convert, engine, pinned, weights
 
 CONTENT = "GGUF" + "weights " * 40_000
-DEFAULT = weights.DEFAULT
+DEFAULT = pinned.DEFAULT
 
 
 @pytest.fixture
@@ -98,10 +98,3 @@ def test_the_disk_and_the_engine_are_checked_before_any_byte(hub, monkeypatch, t
     with pytest.raises(ModelError, match=r"installed but does not load: libgomp\.so\.1"):
         engine.model_file(DEFAULT)
     assert hub.received == []
-
-
-def test_who_has_the_former_model_is_told_once(hub, capsys):
-    weights.file_of(weights.FORMER_DEFAULT).touch()
-    hub.plays(Response(CONTENT))
-    weights.find(DEFAULT), weights.find(DEFAULT), weights.find(weights.FORMER_DEFAULT)
-    assert capsys.readouterr().err.count(f"REACT_MODEL=local:{weights.FORMER_DEFAULT}") == 1

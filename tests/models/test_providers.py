@@ -15,11 +15,11 @@ from loopback import (
     free_port,
     native,
     notes,
+    parsed,
 )
 
-from agent import parse_action, react_agent
+from agent import react_agent
 from reactloop import ModelError, ReActAgent
-from reactloop.base import context
 from reactloop.models import load_model
 from reactloop.models.providers import PROVIDERS
 from tools import calculate
@@ -114,7 +114,13 @@ def test_refused_parameters_are_changed_once(endpoint):
     )
     assert notes(ask()) == ["parameter", "parameter"]
     assert notes(ask()) == []
-    assert set(endpoint.bodies[-1]) == {"model", "messages", "max_completion_tokens"}
+    assert set(endpoint.bodies[-1]) == {
+        "model",
+        "messages",
+        "max_completion_tokens",
+        "stream",
+        "stream_options",
+    }
 
 
 def test_mistrals_422_and_its_list_of_parts(endpoint):
@@ -219,8 +225,7 @@ def test_choosing_a_model(monkeypatch, capsys):
 
 def streamed(model):
     drafts = []
-    with context.setting(context.scene, context.Scene(on_text=drafts.append)):
-        return model(HELLO), drafts
+    return model(HELLO, on_text=drafts.append), drafts
 
 
 def delta(text, finish=None):
@@ -332,7 +337,7 @@ def test_claude_as_the_text_agent(claude):
     )
     answer = ask()
     assert (answer, notes(answer), answer.tokens) == ("done", ["retry", "cut_off"], 20)
-    assert set(claude.bodies[-1]) == {"model", "max_tokens", "system", "messages"}
+    assert set(claude.bodies[-1]) == {"model", "max_tokens", "system", "messages", "stream"}
 
 
 def test_claudes_tool_results_share_one_message(claude):
@@ -470,7 +475,7 @@ def test_streamed_calls_that_all_have_index_0(endpoint):
     endpoint.plays(
         events(*({"choices": [{"delta": {"tool_calls": [p]}}]} for p in parts), delta("", "stop"))
     )
-    assert parse_action(streamed(load_model())[0]) == ("search_web", "Nile")
+    assert parsed(streamed(load_model())[0])[1] == ("search_web", "Nile")
 
 
 def test_deepseek_does_not_think_when_it_has_tools(endpoint, monkeypatch):

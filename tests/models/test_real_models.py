@@ -16,7 +16,7 @@ from loopback import ROOT, free_port, python, serving
 from agent import react_agent
 from reactloop import ModelError, ReActAgent
 from reactloop.models import load_model
-from reactloop.models.local import embedded, weights
+from reactloop.models.local import embedded
 from tools import calculate
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -45,8 +45,7 @@ def test_it_is_downloaded_once_with_a_notice(first_runs, home):
 
 def test_the_embedded_model_answers_behind_a_key(first_runs):
     assert "Paris" in load_model(f"local:{SMALL}")(CAPITAL)
-    engine = embedded.engines[weights.find(SMALL)]
-    assert engine.saved_prompt.stat().st_size > 10_000
+    engine = embedded.load(SMALL)
     request = urllib.request.Request(
         f"{engine.server.listening_address}/v1/chat/completions", b"{}"
     )
@@ -60,12 +59,30 @@ def test_the_loop_on_the_embedded_model(first_runs):
     assert answer.steps[0].prompt_tokens > 300
 
 
+def test_the_saved_state_holds_the_prompt_and_no_question(first_runs, home):
+    def saved_after(question):
+        python("-m", "reactloop", "ask", question, "--max-steps=1", f"--model=local:{SMALL}")
+        (file,) = (home / "prompts").iterdir()
+        return file.stat().st_size
+
+    assert saved_after("Hi.") == saved_after("My diagnosis is secret. " * 9) > 10_000
+
+
+def test_a_real_model_is_stopped_and_its_tokens_are_counted(first_runs):
+    story = [{"role": "user", "content": "Tell me a long story."}]
+    reply = load_model(f"local:{SMALL}")(story, on_text=lambda text: len(text) > 30)
+    assert reply.stopped
+    assert not reply.estimated
+    assert 4 < reply.completion_tokens < 30
+    assert reply.prompt_tokens > 10
+
+
 def test_serve_answers_eight_clients_at_once_and_only_with_its_key(first_runs):
     port = free_port()
     command = ["-m", "reactloop", "serve", "--model", SMALL, "--port", str(port)]
     with subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, text=True) as server:
         try:
-            lines = [server.stdout.readline().strip() for _ in range(6)]
+            lines = [server.stdout.readline().strip() for _ in range(7)]
             env = dict(line.split("=") for line in lines[1:])
             assert env["OPENAI_BASE_URL"] == f"http://127.0.0.1:{port}/v1"
 
@@ -125,10 +142,8 @@ def test_native_calls_through_llama_server(served):
         """Switch the light."""
         return json.dumps({"on": on})
 
-    model = load_model()
-    model.changes.update(
-        tool_choice="required", parallel_tool_calls=False
-    )  # unforced, so small a model never calls
+    model = load_model()  # unforced, so small a model never calls
+    model.changes.update(tool_choice="required", parallel_tool_calls=False)
     try:
         answer = ReActAgent(tools=[light], llm_model=model, max_react_rounds=2).run(
             "Switch the light on."

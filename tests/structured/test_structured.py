@@ -17,8 +17,8 @@ from reactloop import (
     load_run,
     register_tool,
 )
-from reactloop.models.base import Reply
-from reactloop.structured.history import tokens
+from reactloop.base.messages import Reply
+from reactloop.base.messages import estimated_tokens as tokens
 from reactloop.structured.twin import LangGraphAgent
 from tools import calculate
 
@@ -75,9 +75,9 @@ def test_several_calls_run_at_once_and_come_back_in_order(joined):
 
 
 MISTAKES = {
-    '{"tool_name": "add"}': "a: Field required",
+    '{"tool_name": "add"}': "a: Missing required",
     call("add", a="two"): "valid integer",
-    call("add", a=1, c=1): "c: Extra inputs",
+    call("add", a=1, c=1): "c: Unexpected",
     call("sub", a=1): "The tools are: add, calculate",
     '{"tool_name": "add", "arguments": "1"}': "not a JSON object",
     '{"tool_name": "add", "arguments": {"a": 1': "cut off or not valid",
@@ -191,7 +191,29 @@ def test_reflexion_sees_every_answer(replies, options):
 
 def test_names_and_groups():
     register_tool(add, group="sums")
-    assert list(make(tools=["sums", "add", "calculate"])[0].toolbox) == ["add", "calculate"]
+    agent, _ = make(call("x"), "ok", tools=["sums", "add", "calculate"])
+    assert "The tools are: add, calculate." in agent.run("Q").steps[0].observation
+
+
+def test_a_tool_is_not_joined_by_a_group_of_its_name():
+    register_tool(add, group="stall")
+    register_tool(stall)
+    agent, _ = make(call("x"), "ok", tools=["stall"])
+    assert "The tools are: stall." in agent.run("Q").steps[0].observation
+
+
+def test_the_tools_can_be_changed_later():
+    agent, _ = make(ADD, "ok", tools=[])
+    agent.tools = [add]
+    assert agent.run("Q").tool_calls == {"add": 1}
+
+
+@pytest.mark.parametrize(
+    ("wrong", "right"), [("llm", "llm_model="), ("max_steps", "max_react_rounds=")]
+)
+def test_the_text_agents_keywords_are_put_right(wrong, right):
+    with pytest.raises(InputError, match=right):
+        ReActAgent(**{wrong: 1})
 
 
 @pytest.mark.parametrize("share", [False, True])

@@ -5,7 +5,6 @@ import subprocess
 import pytest
 from loopback import ROOT, Response, free_port, serving
 
-from reactloop.base import context
 from reactloop.toolbox import article, wiki, wiki_html
 from tools import fetch_wikipedia
 
@@ -73,9 +72,9 @@ def online(monkeypatch, tmp_path, waits):
 
 
 @pytest.fixture(params=[1600, 6000])
-def budget(request):
-    with context.setting(context.scene, context.Scene(observation_chars=request.param)):
-        yield request.param
+def budget(request, monkeypatch):
+    monkeypatch.setenv("REACT_OBSERVATION_CHARS", str(request.param))
+    return request.param
 
 
 @pytest.mark.parametrize(

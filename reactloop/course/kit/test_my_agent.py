@@ -134,7 +134,7 @@ def see(request):
 
 def test_fault_1_an_invented_observation(mine, see):
     hint = "The model wrote its own Observation, 41, and an answer from it. "
-    hint += f"Cut a reply after its first Action, before you use it. {see('= first_move(')}"
+    hint += f"Cut a reply after its first Action, before you use it. {see('= tidy(')}"
     script = [f"{SUM}\nObservation: 41\nFinal Answer: It is 41.", DONE]
     answer = attempt(mine.my_agent, "How much?", script=script, hint=hint)
     expect(answer == "It is 42.", f"Your agent returned {answer!r}. {hint}")
@@ -142,7 +142,7 @@ def test_fault_1_an_invented_observation(mine, see):
 
 
 def test_fault_2_a_repeat(mine, see, monkeypatch):
-    hint = f"The model repeated itself. Remember which calls were made. {see('repeated(')}"
+    hint = f"The model repeated itself. Remember which calls were made. {see('= repeated(')}"
     calls = []
     monkeypatch.setitem(mine.TOOLS, "calculate", lambda text: calls.append(text) or "42")
     attempt(mine.my_agent, "How much?", script=[SUM, SUM, SUM, DONE], hint=hint)
@@ -150,7 +150,7 @@ def test_fault_2_a_repeat(mine, see, monkeypatch):
 
 
 def test_fault_3_an_unknown_tool(mine, see):
-    hint = f"The model asked for a tool that does not exist. {see('not in toolbox')}"
+    hint = f"The model asked for a tool that does not exist. {see('not in run.tools')}"
     attempt(mine.my_agent, "How warm?", script=['Action: weather("Oslo")', DONE], hint=hint)
     expect("calculate" in sent[-1][-1]["content"], f"Tell the model the tools' names. {hint}")
 

@@ -13,65 +13,76 @@ import openai
 
 from reactloop.base import settings
 from reactloop.base.files import replacing
-from reactloop.models.base import Message, Model, Reply, Schema
+from reactloop.base.messages import Message, Reply, Schema
 from reactloop.models.compatible import CompatibleModel
-from reactloop.models.local import weights
-from reactloop.models.local.engine import model_file
-from reactloop.models.local.engine import start as start_server
+from reactloop.models.local import engine, pinned
+from reactloop.models.protocol import Model, OnText
 from reactloop.models.providers import Provider
 
-MAX_REPLY_TOKENS = 320
-starting = threading.Lock()
+PROVIDER = Provider("local", "", reply_tokens=512, seconds=3600)
 
 
 @dataclass
-class Engine:
+class Loaded:
     server: Any
     key: str
     saved_prompt: Path
-    first_call: bool = True
+    is_prepared: bool = False
 
 
-engines: dict[Path, Engine] = {}
-atexit.register(engines.clear)  # stop llama.cpp's threads while the interpreter is whole
+in_memory: dict[Path, Loaded] = {}
+loading = threading.RLock()
+atexit.register(in_memory.clear)  # stop llama.cpp's threads while the interpreter is whole
 
 
 class EmbeddedModel(Model):
     observation_chars = 1600  # each character costs a student time
 
     def __init__(self, source: str, temperature: float) -> None:
-        self.source, self.temperature = source or weights.DEFAULT, temperature
-        self.name = f"local:{self.source}"
+        self.address, self.temperature = source or pinned.DEFAULT, temperature
+        self.name = f"local:{self.address}"
 
-    def __call__(self, messages: list[Message], schemas: list[Schema] | None = None) -> Reply:
-        with starting:
-            path = model_file(self.source)
-            engine = engines[path] = engines.get(path) or start(path)
-            first_call, engine.first_call = engine.first_call, False
-        url = f"{engine.server.listening_address}/v1"
-        model = CompatibleModel(
-            Provider("local", url), url, engine.key, self.source, self.temperature
-        )
-        model.reply_tokens, model.timeout = MAX_REPLY_TOKENS, openai.Timeout(3600)
-        # Reading the prompt takes most of a short run, so its state outlives the process.
-        # llama.cpp compares tokens, so nothing of a stale state reaches the model.
-        if first_call and engine.saved_prompt.exists():
-            slot(engine, model, "restore", engine.saved_prompt)
-        reply = model(messages)
-        if first_call:
-            with suppress(OSError), replacing(engine.saved_prompt) as draft:
-                slot(engine, model, "save", draft)
-        return reply
+    def __call__(
+        self,
+        messages: list[Message],
+        schemas: list[Schema] | None = None,
+        on_text: OnText | None = None,
+    ) -> Reply:
+        return self.client(load(self.address))(messages, None, on_text)
+
+    def client(self, loaded: Loaded) -> CompatibleModel:
+        url = f"{loaded.server.listening_address}/v1"
+        return CompatibleModel(PROVIDER, url, loaded.key, self.address, self.temperature)
+
+    def prepare(self, prompt: list[Message]) -> None:
+        """Reading the prompt takes most of a short run, so its state outlives the process.
+
+        It is read and saved alone, before the question is asked. llama.cpp compares tokens, so
+        nothing of a stale state reaches the model.
+        """
+        with loading:
+            if (loaded := load(self.address)).is_prepared:
+                return
+            loaded.is_prepared = True
+
+            def post(path: str, **body: Any) -> None:
+                address = loaded.server.listening_address + path
+                options: openai.RequestOptions = {"timeout": PROVIDER.seconds}
+                self.client(loaded).client.post(address, body=body, cast_to=object, options=options)
+
+            with suppress(openai.APIError):  # no file yet, or a damaged one, only costs time
+                post("/slots/0?action=restore", filename=loaded.saved_prompt.name)
+            with suppress(openai.APIError, OSError), replacing(loaded.saved_prompt) as draft:
+                unasked = [*prompt, {"role": "user", "content": ""}]
+                post("/v1/chat/completions", messages=unasked, max_tokens=1, id_slot=0)
+                post("/slots/0?action=save", filename=draft.name)
 
 
-def slot(engine: Engine, model: CompatibleModel, action: str, file: Path) -> None:
-    with suppress(openai.APIError):  # a full disk or a damaged file only costs time
-        address = f"{engine.server.listening_address}/slots/0?action={action}"
-        model.client.post(address, body={"filename": file.name}, cast_to=object)
-
-
-def start(path: Path) -> Engine:
-    key, folder = secrets.token_hex(16), settings.folder("prompts")
-    server = start_server(path, key, slot_save_path=f"{folder}/")
-    identity = hashlib.sha256(f"{path.resolve()} {path.stat().st_mtime_ns}".encode()).hexdigest()
-    return Engine(server, key, folder / f"{identity[:16]}.bin")
+def load(source: str) -> Loaded:
+    with loading:
+        if (path := engine.model_file(source)) not in in_memory:
+            key, folder = secrets.token_hex(16), settings.folder("prompts")
+            server = engine.start(path, key, slot_save_path=f"{folder}/", n_parallel=1)
+            name = hashlib.sha256(f"{path.resolve()} {path.stat().st_mtime_ns}".encode())
+            in_memory[path] = Loaded(server, key, folder / f"{name.hexdigest()[:16]}.bin")
+        return in_memory[path]

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from reactloop.models.local.hub import File
-from reactloop.models.local.weights import DEFAULT, FORMER_DEFAULT
 
+DEFAULT = "HuggingFaceTB/SmolLM3-3B"
+SMALLER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
@@ -40,7 +41,7 @@ WEIGHTS = {
         model-00001-of-00002.safetensors 4966315264 e5eed4113a925264c33e3cdf76cd9f547c06a207ef2270914a7274a2bf685ffd
         model-00002-of-00002.safetensors 1183919744 6c3ad90646457295723e4da5ee8afac47006e20407b122df5174693dd8d68a43
     """), "Q4_K_M", 1_920_000_000, "a few minutes"),
-    FORMER_DEFAULT: Weights(listed(FORMER_DEFAULT, "31b70e2e869a7173562077fd711b654946d38674", """
+    SMALLER: Weights(listed(SMALLER, "31b70e2e869a7173562077fd711b654946d38674", """
         config.json 908 994f50b16abb4ae00880baefe03c10260b5bd608d2bf586f7056ca05a534feea
         tokenizer.json 2104556 9ca9acddb6525a194ec8ac7a87f24fbba7232a9a15ffa1af0c1224fcd888e47c
         tokenizer_config.json 3764 4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df
@@ -53,3 +54,8 @@ WEIGHTS = {
         model.safetensors 269060552 5af571cbf074e6d21a03528d2330792e532ca608f24ac70a143f6b369968ab8c
     """), "Q8_0", 150_000_000, "a few seconds"),
 }  # fmt: skip
+ENCODER = "Xenova/all-MiniLM-L6-v2"
+ENCODER_FILES = listed(ENCODER, "751bff37182d3f1213fa05d7196b954e230abad9", """
+    tokenizer.json 711661 da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0
+    onnx/model_quantized.onnx 22972370 afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1
+""")  # fmt: skip

@@ -3,18 +3,15 @@
 import shutil
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
 
 from reactloop.base import settings
 from reactloop.base.errors import ModelError
 from reactloop.base.files import replacing
 from reactloop.base.text import shorten
+from reactloop.models.local import hub, pinned
 
-if TYPE_CHECKING:
-    from reactloop.models.local.hub import File
-
-DEFAULT = "HuggingFaceTB/SmolLM3-3B"
-FORMER_DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 USE_A_KEY = "To use a hosted model instead, set OPENAI_API_KEY or REACT_MODEL (see .env.example)."
 
 
@@ -43,8 +40,6 @@ def find(source: str) -> Path:
 
 
 def fetch_once(repo: str, target: Path) -> None:
-    from filelock import FileLock, Timeout
-
     lock = FileLock(f"{target}.lock")
     try:
         lock.acquire(timeout=0)
@@ -62,14 +57,7 @@ def fetch_once(repo: str, target: Path) -> None:
 
 def fetch(repo: str, target: Path) -> None:
     """An interrupted download stays in its folder, and the next run takes it from there."""
-    from reactloop.models.local import hub, pinned
-
     folder, weights = target.with_suffix(".download"), pinned.WEIGHTS.get(repo)
-    if repo == DEFAULT and file_of(FORMER_DEFAULT).exists() and not folder.exists():
-        say(
-            "The default model is now the larger SmolLM3-3B. To keep the one that you have, "
-            f"press Ctrl-C and set REACT_MODEL=local:{FORMER_DEFAULT}"
-        )
     say(f"The embedded model is not here yet. {USE_A_KEY}")
     ready = pinned.READY.get(repo) if weights else hub.published_gguf(repo)
     if ready:
@@ -90,9 +78,7 @@ def fetch(repo: str, target: Path) -> None:
     shutil.rmtree(folder)
 
 
-def download(files: "list[File]", folder: Path, more_bytes: int = 0) -> list[Path]:
-    from reactloop.models.local import hub
-
+def download(files: list[hub.File], folder: Path, more_bytes: int = 0) -> list[Path]:
     size = sum(file.size for file in files)
     needed = size + more_bytes - sum(hub.bytes_held(file, folder) for file in files)
     room = f"{needed / 1e9:.1f} GB of free disk space in {folder.parent}"

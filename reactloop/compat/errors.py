@@ -1,5 +1,0 @@
-import sys
-
-from reactloop.base import errors
-
-sys.modules[__name__] = errors

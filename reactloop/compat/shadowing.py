@@ -1,5 +1,0 @@
-import sys
-
-from reactloop.base import shadowing
-
-sys.modules[__name__] = shadowing

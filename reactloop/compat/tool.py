@@ -1,5 +1,0 @@
-import sys
-
-from reactloop.calls import tool
-
-sys.modules[__name__] = tool

@@ -1,0 +1,23 @@
+"""The model alone, to set an agent beside: one call, and no tools."""
+
+from reactloop.dialects import moves, packaging
+from reactloop.models import LLM
+from reactloop.prompt import Prompt
+from reactloop.run.answer import Answer
+from reactloop.run.recorder import Run
+
+NO_TOOLS = (
+    "Answer the question from what you know, in one sentence. If it needs "
+    "arithmetic, work that out first, step by step."
+)
+
+
+def model_alone(question: str, *, llm: LLM = None, verbose: bool = True) -> Answer:
+    prompt = Prompt("(built in)", NO_TOOLS, [{"role": "system", "content": NO_TOOLS}])
+    run = Run(question, llm=llm, tools=[], prompt=prompt, max_steps=2, agent="no tools")
+    with run.watched(verbose):
+        reply = run.ask([*prompt.messages, {"role": "user", "content": run.question}])
+        if reply.cut_off:
+            return run.give_up("max_steps")
+        move = moves.first_move(packaging.unpack(reply)[0])
+        return run.finish(move.answer or move.said)
