@@ -206,5 +206,5 @@ def format_number(value: Value) -> str:
         if not context.flags[Inexact]:
             break
     text = f"{decimal:e}" if decimal.adjusted() < -9 else f"{decimal:f}"
-    looks_exact = context.flags[Inexact] and text.partition("e")[0].endswith("000")
+    looks_exact = context.flags[Inexact] and decimal.as_tuple().digits[-3:] == (0, 0, 0)
     return f"{text} (rounded)" if looks_exact else text

@@ -138,7 +138,7 @@ def test_results_belong_to_their_tools_library_and_agent(monkeypatch, tmp_path):
         return lambda out: evaluate(agent, SUMS[:1], llm=obedient, out=out, resume=True, **options)
 
     refused("source code", making(tools=TOOLS[:1]), making(tools=TOOLS[1:2]))
-    refused("source code", making(str), making(obedient))
+    refused("source code", making(save), making(obedient))
     refused("choice of options", making(), making(max_steps=3))
     monkeypatch.setenv("REACT_LIBRARY", "pages")
     save("pages/a.md", "One.")

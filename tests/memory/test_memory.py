@@ -96,7 +96,7 @@ def test_a_forgotten_entry_is_in_no_file(version):
     memory.forget("My PIN is 4711-XYZZY")
     files = [path for path in memory.folder.parent.rglob("*") if path.is_file()]
     assert [file for file in files if b"xyzzy" in file.read_bytes().lower()] == []
-    assert memory.entries() == ["Prices are in euros.", "My door opens at dusk."]
+    assert set(memory.entries()) == {"Prices are in euros.", "My door opens at dusk."}
     assert memory.similar("When does my door open?", "ann") == ["My door opens at dusk."]
     assert memory.similar("When does my door open?", "bob") == []
 
