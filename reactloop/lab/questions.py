@@ -15,7 +15,7 @@ from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.base.files import read_text
 
-SHIPPED = Path(__file__).with_name("questions")
+SHIPPED = Path(__file__).with_name("sets")
 MAX_QUESTIONS = 100_000
 ANSWER_COLUMNS = ("answer", "answers")
 TRUTHS = {
