@@ -30,7 +30,10 @@ TOKEN = re.compile(
     re.DOTALL,
 )
 FOREIGN_COLLATION = re.compile(r"\bCOLLATE\W++(?!(?:BINARY|NOCASE|RTRIM)\b)", re.IGNORECASE)
-BEFORE_A_VALUE = {"=", "<", ">", "|", "like", "glob", "then", "else", "when"}
+TABLES_WITH_COLUMN = (
+    "SELECT 1 FROM sqlite_master t, pragma_table_xinfo(t.name) c "
+    "WHERE t.type = 'table' AND t.rootpage AND c.name = ? COLLATE NOCASE"
+)
 
 
 class BadQuery(ToolError):
@@ -127,6 +130,9 @@ def query(db: sqlite3.Connection, sql: str, max_rows: int = MAX_ROWS) -> Rows:
             "interrupted": f"the query was stopped at the time limit of {SECONDS} seconds",
             "not authorized": "not authorized, since the database is read-only",
         }
+        name = str(error).removeprefix("no such column: ")
+        if in_quotes(name) in tokens and not db.execute(TABLES_WITH_COLUMN, [name]).fetchall():
+            explained[str(error)] = f"text needs 'single quotes', and there is {error}"
         raise BadQuery(explained.get(str(error), str(error))) from None
     finally:
         db.set_progress_handler(None, 0)
@@ -144,18 +150,10 @@ def kept(value: Any) -> Any:
 
 def with_strict_names(sql: str) -> str:
     """SQLite takes a misspelt "column" for a string. In `backticks` it is an error."""
-    before, in_list = "", False
 
-    def strict(match: re.Match[str]) -> str:
-        nonlocal before, in_list
-        token = match[0]
-        is_value = before in BEFORE_A_VALUE or in_list  # state = "NY" does mean a string
-        in_list = (before == "in" and token == "(") or (
-            in_list and token.lower() not in (")", "select")
-        )
-        before = token.lower()
-        if token.startswith('"') and len(token) > 1 and not is_value:
-            return "`" + token[1:-1].replace('""', '"').replace("`", "``") + "`"
-        return token
+    def strict(token: re.Match[str]) -> str:
+        if token[0].startswith('"') and len(token[0]) > 1:
+            return "`" + token[0][1:-1].replace('""', '"').replace("`", "``") + "`"
+        return token[0]
 
     return TOKEN.sub(strict, sql)
