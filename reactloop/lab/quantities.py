@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 
 from reactloop.base import numbers
+from reactloop.lab.numerals import in_digits
 
 WRONG, UNSURE, RIGHT = range(3)
 TOLERANCE = 0.005  # for a rounded number
@@ -14,12 +15,28 @@ DOUBT = re.compile(
     re.IGNORECASE,
 )
 CONCLUSION = re.compile(r"[=≈]|\banswer\b|\b(?:so|therefore|thus|hence|donc)\b", re.IGNORECASE)
-MINUS = re.compile(r"(?:(?<![\w)%])[-−–]|(?<!\d )\b(?:minus|negative|moins) )[$€£]?\Z", re.I)
+MINUS = re.compile(r"(?:(?<![\w)%])-|(?<!\d )\b(?:minus|negative|moins) )[$€£]?\Z", re.I)
 DENIED = re.compile(r"(?:\bnot|n[’']t|rather than|instead of|\bpas) (?:\w+ )?[-$€£]?\Z")
-BOUND = re.compile(r"(?:(?:more|less|fewer) than|at (?:least|most)|over|under) [$€£]?\Z", re.I)
+BOUND = re.compile(
+    r"(?:(?:more|less|fewer|greater) than|at (?:least|most)|over|under|up to|(?<![-=])[<>]=?|[≤≥≠])"
+    r" ?-?[$€£]?\Z",
+    re.IGNORECASE,
+)
+FUNCTION = r"(?:sqrt|[dt]?frac|log|ln|exp|sin|cos|tan|pi|binom|overline)"
+TERM = rf"(?:[\d(√π]|[b-z]\b|{FUNCTION})"
+# What makes a number part of an expression: 5√2, 3^4, 2x, 4 + y, "two thirds".
+OPERATOR_AFTER = re.compile(
+    rf"\)?\s?(?:[√π^±]|{FUNCTION}(?![a-z])|[-+*×÷/]+ ?{TERM})|\(|[abcijnxyzα-λ](?![^\W\d])"
+    r"|[ -](?:squared|cubed|factorial|to the (?:power|\d)|and a half|hundred|dozen|half|halves"
+    r"|thirds?|quarters? of|(?:four|fif|six|seven|eigh|nin|ten)ths)\b"
+)
+OPERATOR_BEFORE = re.compile(
+    rf"(?:[√∛±÷×]|\b{FUNCTION}\w?|(?:\d|\)|π|\b[b-z]) ?[-+*/]+|\^\(|(?:root|half|twice)(?: of)?)"
+    r" ?\(?-?\Z"
+)
 YEAR = re.compile(r"(?:\b(?:in|of|since|by|en)|[A-Z][a-z]+(?: \d\d?,)?) (?:1[5-9]|20)\d\d\Z")
 WITH_UNIT = re.compile(
-    r"[-−–+]?[$€£]? ?-?[\d.][\d., /\u00a0\u202f]*(?:[eE][-+]?\d+)?"
+    r"[-+]?[$€£]? ?-?[\d.][\d., /\u00a0\u202f]*(?:[eE][-+]?\d+)?"
     r"(?: ?[%$€£]| ?°\w?| [a-z]+| ?k?m)?"
 )
 UNITS = {
@@ -31,6 +48,7 @@ UNITS = {
     ).split("|")
     for spelling in spellings.split()
 }
+OPPOSITES = [{"am", "pm"}, {"bc", "ad"}, {"$", "€", "£"}, {"dollar", "euro", "cent"}]
 
 
 @dataclass(frozen=True)
@@ -41,20 +59,7 @@ class Quantity:
     unit: str
     is_percent: bool
     is_rough: bool  # "about 14,100,000", or "14.1 million"
-
-
-def without_markup(text: str) -> str:
-    """Bold, citations and LaTeX."""
-    text = re.sub(r"\*\*(?=\S)(.+?)\*\*|(?<=\S) ?\[\d{1,2}(?:, ?\d+)*\]", r"\1", text[:20_000])
-    text = re.sub(r"\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r"\1/\2", text.replace("{,}", ","))
-    text = re.sub(r"\\[,!]", "", text.replace("\\boxed", "= ").replace("\\times", "×"))
-    return re.sub(r"\\(?:text|mathrm|mathbf)\b|[\\{}]", "", text)
-
-
-def in_digits(text: str, language: str = "en") -> str:
-    from text_to_num import alpha2digit
-
-    return str(alpha2digit(text, language, 0))
+    is_operand: bool
 
 
 def quantities(text: str) -> list[Quantity]:
@@ -70,9 +75,10 @@ def quantities(text: str) -> list[Quantity]:
             text[max(0, number.start() - 30) : number.start()],
             text[number.end() :][:30],
         )
-        if not re.search(r"(?:[A-Za-z]-?|\^)\Z", before):  # km2, CO2, COVID-19
+        if not re.search(r"(?:[A-Za-z]-?|\^-?)\Z", before):  # km2, CO2, COVID-19
             sign = -1 if MINUS.search(before) or re.match(r"[^\d.]*below zero", after) else 1
-            unit = re.match(r" ?(?:degrees? )?(°? ?[^\W\d]*)", after)
+            unit = re.match(r" ?(?:degrees? )?([$€£]|°? ?[^\W\d]*)", after)
+            unit = re.search(r"([$€£])\Z", before) or unit
             is_rough = number["scale"] or re.search(
                 r"(?i)(?:about|around|ely|roughly|~) ?\W?\Z", before
             )
@@ -85,6 +91,7 @@ def quantities(text: str) -> list[Quantity]:
                     (unit[1] if unit else "").replace(" ", "").lower().removesuffix("s"),
                     bool(number["percent"]),
                     bool(is_rough),
+                    bool(OPERATOR_BEFORE.search(before) or OPERATOR_AFTER.match(after)),
                 )
             )
     return found
@@ -99,19 +106,24 @@ def judge(answer: str, expected: str, question: str) -> int | None:
     expected = in_digits(expected) if not re.search(r"\d", expected) else expected
     if not WITH_UNIT.fullmatch(expected) or len(wanted := quantities(expected)) != 1:
         return None
+    if wanted[0].is_operand:
+        return None
+    if re.fullmatch(r"\W*\d+!", answer):  # a factorial, or a cheer
+        return UNSURE
     given = {abs(q.value) for q in quantities(question)} | set(numbers.values(question))
     if not (said := offered(answer, given)):
-        spelled = (offered(in_digits(answer, language), given) for language in ("en", "fr", "es"))
+        spelled = (offered(in_digits(answer, language), given) for language in ("en", "fr"))
         said = next(filter(None, spelled), [])
     every = quantities(answer) + quantities(in_digits(answer))
     said = said or [q for q in every if not DENIED.search(q.before)]
     verdicts = [compare(one, wanted[0]) for one in said]
     if RIGHT not in verdicts:
-        return UNSURE if any(compare(one, wanted[0]) for one in every) else WRONG
+        is_near = any(compare(one, wanted[0]) for one in every)
+        return UNSURE if is_near or any(one.is_operand for one in said) else WRONG
     # Beside a number of another order, such as a population beside a ratio, it still stands alone.
     chosen = said[verdicts.index(RIGHT)]
     rivals = [one for one, verdict in zip(said, verdicts, strict=True) if verdict != RIGHT]
-    is_hedged = rivals and re.search(r"\d\W{0,2} (?:or|to|and) \W?\d|\d ?[-–] ?\d", answer)
+    is_hedged = rivals and re.search(r"\d\W{0,2} (?:or|to|and) \W?\d|\d ?- ?\d", answer)
     if is_hedged or any(is_rival(one, chosen) for one in rivals) or BOUND.search(chosen.before):
         return UNSURE
     return RIGHT
@@ -119,7 +131,7 @@ def judge(answer: str, expected: str, question: str) -> int | None:
 
 def offered(answer: str, given: set[float]) -> list[Quantity]:
     """Without the working, asides in brackets, years, denials and the question's own numbers."""
-    text = re.sub(r"\([^()]*\)", "", answer)
+    text = re.sub(r"(?<!\S)\([^()]*\)(?! ?[-+*/×^])", "", answer)
     for start in [*(cue.end() for cue in reversed(list(CONCLUSION.finditer(text))[-9:])), 0]:
         said = [
             one
@@ -155,4 +167,6 @@ def compare(said: Quantity, wanted: Quantity) -> int:
     if any(math.isclose(said.value * by, wanted.value) for by in (1000, 0.001)):  # 6.650
         verdict = max(verdict, UNSURE)
     units = {UNITS.get(said.unit), UNITS.get(wanted.unit)}
-    return min(verdict, UNSURE) if len(units) == 2 and None not in units else verdict
+    is_opposed = said.unit != wanted.unit and any({said.unit, wanted.unit} <= o for o in OPPOSITES)
+    is_doubtful = said.is_operand or is_opposed or (len(units) == 2 and None not in units)
+    return min(verdict, UNSURE) if is_doubtful else verdict

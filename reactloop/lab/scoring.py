@@ -6,7 +6,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from reactloop.lab import quantities
-from reactloop.lab.quantities import RIGHT, UNSURE, WRONG
+from reactloop.lab.markup import without_markup
+from reactloop.lab.numerals import in_digits
+from reactloop.lab.quantities import FUNCTION, RIGHT, UNSURE, WRONG
 from reactloop.lab.questions import Question
 
 TRUTHS = dict.fromkeys(("yes", "true", "oui", "ja", "vrai"), True) | dict.fromkeys(
@@ -18,10 +20,16 @@ YES_OR_NO = re.compile(
     r"(?= ?[^\w\s'’-]| -|\s*\Z|\n| (?:it|they|he|she|both|the|that|there|because)\b)",
     re.IGNORECASE,
 )
-LETTER = re.compile(r"(?<![\w'’])(?!(?<![a-z,:] )A (?!is |and |or )[a-z]|I )([A-J])(?![\w'’+#])")
+LETTER = re.compile(
+    r"(?<![\w'’])(?!(?<![a-z,:] )A (?!is |and |or )[a-z]|I )([A-J])(?![\w'’+#]|-(?!\w))"
+)
 NEGATION = {"not", "never", "neither", "nor", "isnt", "wasnt", "arent", "unlike", "pas"}
 LIST = re.compile(r"(?:[A-Z][\w-]*+(?: [A-Z][\w-]*+)?(?:, and |, | and )){2}[A-Z]")
 PART_OF_A_NAME = {"new", "north", "south", "east", "west", "northern", "southern"}  # New York
+SIGNS = "-+*/^=<>≤≥±×÷√π"
+# Beside a word, as in Jean-Paul or AC/DC, these are punctuation.
+HYPHEN = re.compile(r"(?<=[^\W\d]{2})(?:[-/](?=\w)| - )|(?:(?<=\w)[-/]|(?<!\S)[-*] )(?=[^\W\d]{2})")
+FORMULA = re.compile(rf"[{SIGNS}]|[(\[][^A-Za-z]*\d,|\d:\d")
 
 
 @dataclass(frozen=True)
@@ -38,26 +46,28 @@ class Score:
 
 
 def words(text: str) -> list[str]:
-    """The usual normalisation (no case, punctuation or articles), and no accents either."""
+    """No case, accents, punctuation or articles. Signs and operators are words."""
+    text = HYPHEN.sub(" ", text).replace("≠", "<>")
     text = re.sub(r"(?<=\w )(?:A\b|a(?=\W*\Z))", "aa", text)  # vitamin A is no article
     text = re.sub(
         r"\b(?:[ldjnsc]|qu)['’](?=\w)", "", unicodedata.normalize("NFKD", text.casefold())
     )
     text = re.sub(r"[\u0300-\u036f]|['’]s\b|['’]|(?<=\d),(?=\d{3})|(?<=\b[a-z])\.", "", text)
-    # Chinese has no spaces, and C++ is not C.
-    found = re.findall(r"[\u3040-\u9fff]|\d+\.\d+|[^\W_\u3040-\u9fff]+(?:\+\+|#)?", text)
+    # Chinese has no spaces, and C# is not C.
+    found = re.findall(rf"[{SIGNS}\u3040-\u9fff]|\d+\.\d+|[^\W_\u3040-\u9fff]+#?", text)
     return [word for word in found if word not in ("a", "an", "the")] or found
 
 
 def score(answer: str, question: Question) -> Score:
-    said, answer = words(answer), quantities.without_markup(answer)
-    scores = []
-    for expected in question.answers:
+    answer = without_markup(answer)
+    said, scores = words(answer.lstrip("= ")), []
+    for expected in (without_markup(text).strip("= ") or text for text in question.answers):
         wanted = words(expected)
         shared = (Counter(said) & Counter(wanted)).total()
         f1 = 2 * shared / (len(said) + len(wanted)) if shared else 0.0
         verdict = judge(answer, expected, question.text)
-        scores.append((verdict, said == wanted, bool(places(wanted, said)), f1))
+        is_exact = said == wanted and verdict == RIGHT
+        scores.append((verdict, is_exact, bool(places(wanted, said)), f1))
     verdict, exact_match, contains, f1 = map(max, zip(*scores, strict=True))
     return Score(verdict == RIGHT, exact_match, contains, f1, verdict == UNSURE)
 
@@ -77,12 +87,25 @@ def judge(answer: str, expected: str, question: str) -> int:
         verdict = number
     else:
         verdict = judge_text(answer, expected, question)
+        verdict = verdict if is_written_alike(answer, expected) else min(verdict, UNSURE)
     return UNSURE if verdict == RIGHT and quantities.DOUBT.search(answer) else verdict
+
+
+def is_written_alike(answer: str, expected: str) -> bool:
+    """A formula must be there sign for sign, brackets included, and not inside a longer one."""
+    if not FORMULA.search(HYPHEN.sub(" ", expected)):
+        return True
+    formula = r"\s*".join(map(re.escape, "".join(expected.rstrip(".").split())))
+    longer = rf"(?:[\w)]|{FUNCTION} )\(\Z|[\d)]\Z|{FUNCTION} \Z"
+    return any(
+        not re.search(longer, answer[: found.start()][-9:])
+        for found in re.finditer(rf"(?i){formula}(?!\)?[\w(])", answer)
+    )
 
 
 def stems(text: str) -> list[str]:
     """So that "two rivers" is "2 river", and "4th" is "4"."""
-    plain = words(quantities.in_digits(text))
+    plain = words(in_digits(text))
     return [re.sub(r"(?<=\w{3})s$|(?<=\d)(?:st|nd|rd|th)$", "", word) for word in plain]
 
 
@@ -100,6 +123,9 @@ def judge_text(answer: str, expected: str, question: str) -> int:
         return UNSURE if set(wanted) & set(said) else WRONG
     if said == wanted:
         return RIGHT
+    beside = [[*said[:at][-1:], *said[at + len(wanted) :][:1]] for at in found]
+    if any(word in SIGNS and word != "=" for pair in beside for word in pair):  # B is not B+
+        return UNSURE
     for clause in map(stems, re.split(r"[;,.!?:] |\bbut\b", answer)):
         for at in places(wanted, clause):
             before, after = clause[:at], clause[at + len(wanted) :]

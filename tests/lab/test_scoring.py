@@ -119,3 +119,101 @@ def test_what_no_rule_decides_is_unsure(question, expected, answer, verdict):
 
 def test_holms_correction():
     assert allowing_for_several([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer"),
+    [
+        ("x = -7", "x = 7"),
+        ("x = 7", "x = -7"),
+        ("x = 7", "x = 7/2"),
+        ("x = 7", "x ≠ 7"),
+        ("x = 7", "2x = 7"),
+        ("x > 3", "x < 3"),
+        ("y + 4", "y - 4"),
+        ("y + 4", "3(y + 4)"),
+        ("y + 4", "y + 4 - z"),
+        ("y + 4", "-y + 4"),
+        ("a + b", "b"),
+        ("(a+b)^2", "a+b^2"),
+        ("(1, -6)", "(1, 6)"),
+        ("(1, 6)", "[1, 6)"),
+        ("2x", "-2x"),
+        ("x", "x²"),
+        ("B-", "B+"),
+        ("B-", "B"),
+        ("B", "B-"),
+        ("Type O", "Type O+"),
+        ("C++", "C"),
+        ("5", "$5\\sqrt{2}$"),
+        ("5", "sqrt(5)"),
+        ("5", "\\sqrt{5}"),
+        ("5", "The square root of 5"),
+        ("5", "5!"),
+        ("5", "x > 5"),
+        ("5", "±5"),
+        ("3", "3π"),
+        ("3", "3\\pi"),
+        ("3", "3^4"),
+        ("3", "3⁴"),
+        ("3", "3**400"),
+        ("3", "3x"),
+        ("3", "3 + x"),
+        ("3", "x-3"),
+        ("3", "3(x + 1)"),
+        ("3", "3½"),
+        ("2", "\\frac{\\pi}{2}"),
+        ("2", "2\\frac{1}{2}"),
+        ("2", "Two thirds"),
+        ("2", "two and a half"),
+        ("1", "No one knows."),
+        ("5 pm", "5 am"),
+        ("$5", "€5"),
+    ],
+)
+def test_signs_and_operators_count(expected, answer):
+    scored = score(answer, Question("Solve it.", (expected,)))
+    assert not scored.correct
+    assert not scored.exact_match
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer"),
+    [
+        ("12", "$\\textbf{12}$ floors"),
+        ("12", "$\\mathit{12}$"),
+        ("12", "\\(\\boxed{\\text{12}}\\)"),
+        ("12", "*12* floors"),
+        ("12", "There are 12!"),
+        ("12", "- 12 floors"),
+        ("12", "12 (3 × 4)"),
+        ("12", "3 * 4 = 12"),
+        ("12", "A 12-storey house"),
+        ("12", "$12/hour"),
+        ("12", "12 m²"),
+        ("6.7", "It is 6.7 times larger."),
+        ("90", "$90^\\circ$"),
+        ("2.5", "$2\\frac{1}{2}$"),
+        ("1500", "$1.5 \\times 10^{3}$"),
+        ("\\frac{3}{4}", "0.75"),
+        ("x = -7", "So $x=−7$."),
+        ("y + 4", "It is y+4."),
+        ("(1, -6)", "The vertex is (1,-6)."),
+        ("5\\sqrt{2}", "It is 5√2."),
+        ("B-", "She got a B-."),
+        ("C++", "It is written in C++."),
+        ("Jean-Paul", "Jean Paul"),
+        ("Jean Paul", "It was Jean-Paul."),
+        ("Lima", "Lima - the capital"),
+        ("Lima", "* Lima"),
+        ("COVID-19", "Covid 19"),
+        ("1914-1918", "It lasted 1914–1918."),
+        ("2300045", "two million three hundred thousand and forty-five"),
+        ("3.25", "three point two five"),
+        ("97", "quatre-vingt-dix-sept"),
+        ("271", "deux cent soixante et onze"),
+        ("4th of July", "the Fourth of July"),
+    ],
+)
+def test_styling_is_no_obstacle(expected, answer):
+    assert score(answer, Question("Solve it.", (expected,))).correct
