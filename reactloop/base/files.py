@@ -8,8 +8,10 @@ from pathlib import Path
 from reactloop.base.errors import InputError
 
 MAX_FILE_BYTES = 200_000_000
-# With more candidates than these, a short Western file is often taken for another.
-ENCODINGS = "utf-8 utf-8-sig utf-16 utf-32 cp1252 cp1251 gb18030 cp932 big5hkscs cp949".split()
+# Each further candidate spoils Western files: with cp1250, a list of prices in £ has them in Ł.
+ENCODINGS = (
+    "utf-8 utf-8-sig utf-16 utf-32 cp1251 cp1252 cp1253 cp1254 gb18030 cp932 big5hkscs cp949"
+).split()
 
 
 def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
@@ -22,6 +24,10 @@ def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """The text of a file from Notepad, Word, Excel or macOS, with plain line ends."""
+    return text_and_encoding(path, limit)[0]
+
+
+def text_and_encoding(path: Path, limit: int = MAX_FILE_BYTES) -> tuple[str, str]:
     import chardet
 
     check_size(path, limit)
@@ -30,10 +36,10 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     found = chardet.detect(data, max_bytes=limit, include_encodings=ENCODINGS, prefer_superset=True)
-    text = data.decode(found["encoding"] or "utf-8", "replace")
+    text = data.decode(encoding := found["encoding"] or "utf-8", "replace")
     if "\0" in text or text.startswith("{\\rtf"):
         raise InputError(f"{path} is not plain text. Save it as plain text or CSV, in UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
 
 
 @contextmanager

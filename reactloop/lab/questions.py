@@ -1,8 +1,10 @@
-"""Reading questions and their expected answers: JSON Lines, or CSV as a spreadsheet saves it."""
+"""Reading questions and their expected answers: JSON, or CSV as a spreadsheet saves it."""
 
 import csv
 import json
 import re
+import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -10,10 +12,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reactloop.base import cells as sheet
 from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.base.files import read_text
+from reactloop.base.tables import amounts
+from reactloop.base.tables.cells import REMARK, SEPARATORS, Sheet, is_rule, lines
+from reactloop.base.text import printable, shorten
 
 SHIPPED = Path(__file__).with_name("sets")
 MAX_QUESTIONS = 100_000
@@ -27,6 +31,8 @@ TRUTHS = {
     "FALSO": "no",
 }
 SPLIT_NUMBER = re.compile(r"[-$€£]*\d+,\d+(?:\.\d+)?(?: ?[%€]| [a-z]+)?")
+WORKING = re.compile(r"\A.*(?<!\S)####(?=[^\n]+\s*\Z)", re.DOTALL)  # GSM8K ends it with "#### 42"
+NOT_SPACE = re.compile(r"\S")
 Source = str | PathLike[str] | Iterable[dict[str, Any]] | None
 Row = tuple[str, dict[str, Any]]  # where it stands, and its fields
 
@@ -43,8 +49,9 @@ def load(source: Source) -> list[Question]:
         path = Path(source or "sample")
         if source is None or (not path.is_file() and (SHIPPED / f"{path.name}.csv").is_file()):
             path = SHIPPED / f"{path.name}.csv"
-        text = read_text(path)
-        is_json = text.lstrip().startswith("{") or path.suffix.lower() in (".jsonl", ".json")
+        text = unicodedata.normalize("NFC", read_text(path))
+        text = re.sub(r"\A(\s*)```\w*|```\s*\Z", r"\1", text)  # pasted with its fence
+        is_json = re.match(r"\s*\[?\s*\{", text) or path.suffix.lower() in (".jsonl", ".json")
         rows = json_rows(text, path) if is_json else csv_rows(text, path)
     else:
         rows = ((f"Item {number}", row) for number, row in enumerate(source, 1))
@@ -66,34 +73,44 @@ def question_in(place: str, row: Any, keys: list[str]) -> Question:
         answer for value in given for answer in (value if isinstance(value, list) else [value])
     ]
     spelled = (
-        ("no", "yes")[a] if isinstance(a, bool) else str(a).strip()
+        ("no", "yes")[a] if isinstance(a, bool) else WORKING.sub("", str(a)).strip()
         for a in listed
-        if isinstance(a, str | int | float)
+        if isinstance(a, str | int | float) and a == a  # pandas writes NaN for an empty cell
     )
     text, answers = fields.get("question"), list(filter(None, spelled))
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"{place}: the question is missing. Fill it in, or delete the row.")
     if not answers:
         raise InputError(f"{place}: the answer is missing. Fill it in, or delete the row.")
+    if isinstance(body := fields.get("body"), str):  # SVAMP keeps the story apart
+        text = f"{body} {text}"
     text, *answers = (settings.without_keys(part, keys) for part in (text, *answers))
     return Question(text.replace("\u00a0", " ").strip(), tuple(answers))
 
 
 def json_rows(text: str, path: Path) -> Iterator[Row]:
-    for number, line in enumerate(sheet.lines(text), 1):
-        if line.strip():
-            try:
-                yield f"{path}, line {number}", json.loads(line)
-            except (ValueError, RecursionError):
-                raise InputError(
-                    f"{path}, line {number}: not JSON. Write one object to a line."
-                ) from None
+    """One value after another, each an object or a list of those."""
+    decoder, end, line = json.JSONDecoder(), 0, 1
+    while start := NOT_SPACE.search(text, end):
+        line += text.count("\n", end, start.start())
+        try:
+            value, end = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError) as error:
+            line = getattr(error, "lineno", line) if start[0] == "[" else line
+            raise InputError(
+                f"{path}, line {line}: not JSON. Write one object to a line, or one list of them."
+            ) from None
+        if isinstance(value, list):
+            yield from ((f"{path}, item {number}", row) for number, row in enumerate(value, 1))
+        else:
+            yield f"{path}, line {line}", value
+        line += text.count("\n", start.start(), end)
 
 
 def csv_rows(text: str, path: Path) -> Iterator[Row]:
-    start, separator, header = find_header(sheet.lines(text), path)
-    below = "\n" * start + "".join(text.split("\n", start)[start:])  # a title's quotes do not count
-    filled = (row for row in sheet.rows(below, separator, path) if names(row[1]) != header)
+    start, separator, header = find_header(text, path)
+    sheet = Sheet(str(path), text, separator)
+    filled = (row for row in sheet.rows(start) if names(row[1]) != header and not is_rule(row[1]))
     rows = list(islice(filled, MAX_QUESTIONS + 1))
     at = min(header.index(name) for name in ANSWER_COLUMNS if name in header)
     if separator == "," and header[at + 1 : at + 2] not in ([], ["question"]):
@@ -102,12 +119,15 @@ def csv_rows(text: str, path: Path) -> Iterator[Row]:
         place = f"{path}, line {number}"
         row: dict[str, Any] = dict(zip(header, cells, strict=False))
         answer = "".join(cells[at : at + 1]).strip()
+        if REMARK.match(cells[0]) and not "".join(cells[1:]).strip() and "?" not in cells[0]:
+            print(printable(f"{place}: set aside ({shorten(cells[0], 40)})."), file=sys.stderr)
+            continue
         is_shifted = answer.endswith("?") and not row.get("question", "").rstrip().endswith("?")
         if "".join(cells[len(header) :]).strip() or (is_shifted and cells[at + 1 :]):
             raise InputError(
                 f'{place}: too many cells. Put "quotes" around a cell that holds a {separator!r}.'
             )
-        if "\n" in answer:
+        if "\n" in WORKING.sub("", answer):
             raise InputError(
                 f"{place}: the answer runs over several lines. Close its quote, or shorten it."
             )
@@ -117,13 +137,13 @@ def csv_rows(text: str, path: Path) -> Iterator[Row]:
         yield place, row
 
 
-def check_commas(rows: list[tuple[int, list[str]]], at: int, lines: list[str], path: Path) -> None:
+def check_commas(rows: list[tuple[int, list[str]]], at: int, texts: list[str], path: Path) -> None:
     """An unquoted 6,650 spills into the next column, unless other rows have numbers there."""
     pairs = {number: ",".join(cells[at : at + 2]) for number, cells in rows}
     split = {
         n: pair
         for n, pair in pairs.items()
-        if SPLIT_NUMBER.fullmatch(pair) and pair in lines[n - 1]
+        if SPLIT_NUMBER.fullmatch(pair) and pair in texts[n - 1]
     }
     beside = ["".join(cells[at + 1 : at + 2]).strip() for n, cells in rows if n not in split]
     for number, pair in split.items() if not any(cell[:1].isdigit() for cell in beside) else ():
@@ -134,10 +154,10 @@ def check_commas(rows: list[tuple[int, list[str]]], at: int, lines: list[str], p
             )
 
 
-def find_header(lines: Iterator[str], path: Path) -> tuple[int, str, list[str]]:
+def find_header(text: str, path: Path) -> tuple[int, str, list[str]]:
     """The line that names both columns also tells the separator. A title may stand above it."""
-    for number, line in enumerate(islice(lines, 100), 1):
-        for separator in ",;\t|":
+    for number, line in enumerate(islice(lines(text), 100), 1):
+        for separator in SEPARATORS:
             header = names(
                 next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
             )
@@ -156,13 +176,11 @@ def names(cells: list[str]) -> list[str]:
 
 def plain_number(cell: str, separator: str, place: str) -> str:
     """A spreadsheet that parts cells with semicolons writes 6.7 as 6,7, and 6650 as 6.650."""
-    if unit := re.fullmatch(r"(-?\d[\d., \u00a0\u202f]*\d)(\s?[%€$£]|\s?°?[A-Za-z]{1,12})", cell):
-        return plain_number(unit[1], separator, place) + unit[2].replace("\u00a0", " ")
-    if separator == ";" and re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell):
-        whole, rest = re.split("[.,]", cell)
+    if "(" in cell or not (amount := amounts.parse(cell)):  # (1,6) is a point
+        return TRUTHS.get(cell, cell)
+    if separator == ";" and len(amount.marks) == 2 and re.search("[.,]", amount.digits):
+        whole, rest = re.split("[.,]", amount.digits)
         raise InputError(f"{place}: {cell} is ambiguous. Write {whole}{rest}, or {whole},{rest}0.")
-    if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+", cell):
-        return cell
-    if re.fullmatch(r"-?(\d+|\d{1,3}([. \u00a0\u202f]\d{3})+),\d+|-?\d{1,3}(\.\d{3}){2,}", cell):
-        return re.sub(r"[.\s]", "", cell).replace(",", ".")
-    return TRUTHS.get(cell, cell)
+    plain = amount.digits.translate(amounts.WITHOUT_GROUPS[","])
+    cell = cell.replace(amount.digits, plain) if amount.marks == {","} else cell
+    return cell.replace("\u00a0", " ")

@@ -13,6 +13,7 @@ FEW = 6  # a column with no more values than this shows them all: they are its c
 SAMPLES = 2
 SAMPLE_CHARS = 24
 SAMPLED_ROWS = 1000
+NOTES = "reactloop/notes"  # our own table in the copy of a spreadsheet; no file can have this name
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Column:
     is_key: bool
     references: tuple[str, str] | None
     samples: list[str]
+    unit: str  # what a spreadsheet's cells had beside their numbers
 
 
 Tables = dict[str, list[Column]]
@@ -51,11 +53,14 @@ def read(db: sqlite3.Connection, max_chars: int) -> Tables:
         "SELECT name, type FROM sqlite_master WHERE type IN ('table', "
         "'view') AND name NOT GLOB 'sqlite_*'"
     )
+    kinds = dict(db.execute(listed))
+    notes = db.execute(f"SELECT * FROM {quoted(NOTES)}") if kinds.pop(NOTES, None) else []
+    units = {(table, column): text for table, column, text in notes}
     tables: Tables = {}
     size = 0
-    for table, kind in db.execute(listed).fetchall():
+    for table, kind in kinds.items():
         with suppress(sqlite3.OperationalError):  # a view on a dropped table, or a missing module
-            columns = tables[quoted(table)] = read_columns(db, table, sampled=kind == "table")
+            columns = tables[quoted(table)] = read_columns(db, table, kind == "table", units)
             size += len(describe({table: columns}, samples=False))
         if size > max_chars:
             raise too_large()
@@ -71,7 +76,9 @@ def too_large() -> ToolError:
     )
 
 
-def read_columns(db: sqlite3.Connection, table: str, sampled: bool) -> list[Column]:
+def read_columns(
+    db: sqlite3.Connection, table: str, sampled: bool, units: dict[tuple[str, str], str]
+) -> list[Column]:
     keys = db.execute(
         'SELECT "from", "table", "to" FROM pragma_foreign_key_list(?, ?)', [table, "main"]
     )
@@ -86,6 +93,7 @@ def read_columns(db: sqlite3.Connection, table: str, sampled: bool) -> list[Colu
             bool(key),
             references.get(name),
             samples(db, table, name) if sampled else [],
+            units.get((table, name), ""),
         )
         for name, kind, key in listed.fetchall()
     ]
@@ -118,11 +126,9 @@ def describe(tables: Tables, samples: bool = True) -> str:
             )
             if column.references:
                 line += " REFERENCES {}({})".format(*column.references).removesuffix("()")
-            lines.append(
-                line
-                + ","
-                + (f" -- {', '.join(column.samples)}" if samples and column.samples else "")
-            )
+            shown = ", ".join(column.samples if samples else [])
+            comment = f"in {column.unit}" if column.unit else shown
+            lines.append(f"{line}, -- {comment}" if comment else f"{line},")
         if not single_key and (keys := [column.name for column in columns if column.is_key]):
             lines.append(f" PRIMARY KEY ({', '.join(keys)})")
         lines.append(");")

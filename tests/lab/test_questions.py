@@ -71,3 +71,34 @@ def test_a_spreadsheet_in_another_language(row, encoding, answer):
 def test_a_column_of_points_is_no_split_number():
     save("quiz.csv", "question,answer,points\nA?,Lima,5\nB?,6,100\n")
     assert questions.load("quiz.csv")[1].answers == ("6",)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[{"question": "How many?", "answer": 42}]',
+        '[\n  {\n    "question": "How many?",\n    "answer": "42"\n  }\n]\n',
+        '```json\n[{"question": "How many?", "answer": 42}]\n```\n',
+        '{"question": "How many?", "answer": "6 * 7 = <<6*7=42>>42 pens.\\n#### 42"}',
+        'question,answer\nHow many?,"6 * 7 = 42 pens.\n#### 42"\n',
+        '[{"Body": "How", "Question": "many?", "Answer": 42}]',
+        "```csv\nquestion,answer\nHow many?,42\n```\n",
+        "| question | answer |\n|---|---|\n| How many? | 42 |\n",
+        "question,answer\nHow many?,42\n\nSource: a textbook\n",
+    ],
+)
+def test_a_set_as_it_is_published(text):
+    assert questions.load(save("set.txt", text)) == [Question("How many?", ("42",))]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('[{"question": "A", "answer": 1},\n{"question": "B"}]', "item 2: the answer is missing"),
+        ('[{"question": "A", "answer": 1},\n{"question" "B"}]', "line 2: not JSON"),
+        ('\n{"question": "A", "answer": NaN}', "line 2: the answer is missing"),
+    ],
+)
+def test_a_bad_item_is_named(text, said):
+    with pytest.raises(InputError, match=said):
+        questions.load(save("set.json", text))

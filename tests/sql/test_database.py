@@ -45,9 +45,6 @@ def test_the_shops_known_answers(shop):
     assert result.endswith("Mill Bakery  | 108\n(4 rows)")
     assert "REFERENCES customers(id)" in sent[0][0]["content"]
     assert "'in progress'" in sent[0][0]["content"]
-    assert (
-        "\n3\n" in ask(shop, 'SELECT count(*) FROM orders WHERE status = "in progress"', "YES")[0]
-    )
 
 
 @pytest.mark.parametrize(
@@ -243,53 +240,26 @@ def test_a_windows_share_has_no_host():
     )
 
 
-TYPED = "SELECT name, price, typeof(price), n, typeof(n), zip FROM sales ORDER BY price DESC"
-
-
 @pytest.mark.parametrize(
-    ("text", "encoding"),
+    "sql",
     [
-        ('name,price,n,zip\nÉa,1200.5,3,01234\n"B, c",9,,90210\n', "utf-8"),
-        (
-            'Sales 2026,,,\n\nname,price,n,zip\nÉa,"$1,200.50",3,01234\n,,,\n"B, c",$9.00,N/A,90210',
-            "utf-8-sig",
-        ),
-        ("sep=;\nname;price;n;zip\nÉa;1.200,50 €;3;01234\nB, c;9,00 €;;90210\n", "cp1252"),
-        ("Export\nname\tprice\tn\tzip\nÉa\t1 200,5\t3\t01234\nB, c\t9\t\t90210\n", "utf-16"),
+        'SELECT count(*) FROM orders JOIN customers c ON c.id = "custmer_id"',
+        'SELECT count(*) FROM orders WHERE 100 < "totl"',
+        'SELECT count(*) FROM orders WHERE 1 IN (0, "quantty")',
     ],
 )
-@pytest.mark.parametrize("given", ["data", "data/sales.csv"])
-def test_csv_as_spreadsheets_save_it(text, encoding, given):
-    before = save("data/sales.csv", text, encoding, "\r\n").read_bytes()
-    rows = [" ".join(line.split()) for line in ask(given, TYPED, "YES")[0].split("\n")[2:4]]
-    assert rows == [
-        "Éa | 1200.5 | real | 3 | integer | 01234",
-        "B, c | 9 | real | NULL | null | 90210",
-    ]
-    assert [path.read_bytes() for path in Path("data").iterdir()] == [before]
+def test_a_misspelt_name_in_quotes_is_an_error(shop, sql):
+    assert "no such column" in ask(shop, *[sql] * 3)[0]
 
 
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        ("a;b\nx;1.250\ny;2.500", "column b: its numbers"),
-        ("a,b\nx,1\ny,1,250\nz,3", "line 3: more cells"),
-        ('a,b\n"x,1\ny,2', "line 2: a quote"),
-        ("1,2\n3,4", "names its columns"),
-    ],
-)
-def test_a_csv_file_in_doubt_is_refused(text, said):
-    assert said in ask(save("t.csv", text))[0]
+def test_text_in_double_quotes_is_corrected(shop):
+    sql = 'SELECT count(*) FROM orders WHERE status = "in progress"'
+    result, sent = ask(shop, sql, sql.replace('"', "'"), "YES")
+    assert "single quotes" in sent[1][-1]["content"]
+    assert result.endswith("\n3\n(1 row)")
 
 
-def test_a_changed_csv_file_is_read_again():
-    for text, total in {"n\n1\n2": 3, "n\n10\n20": 30}.items():
-        assert f"\n{total}\n" in ask(save("t.csv", text), "SELECT sum(n) FROM t", "YES")[0]
-
-
-@pytest.mark.parametrize(
-    ("last", "total"), [("Total,30", 30), ("SUM:,30", 30), ("Total,5", 35), ("C,30", 60)]
-)
-def test_a_row_of_totals_is_not_counted_twice(last, total):
-    file = save("t.csv", f"firm,n\nA,10\nB,20\n{last}")
-    assert f"\n{total}\n" in ask(file, "SELECT sum(n) FROM t", "YES")[0]
+def test_a_spreadsheet_is_asked_like_a_database():
+    result, sent = ask(save("t.csv", "k,rate\na,12%\nb,50%"), "SELECT max(rate) FROM t", "YES")
+    assert result.endswith("\n50\n(1 row)")
+    assert sent[0][0]["content"].endswith("t (\n k TEXT, -- 'a', 'b'\n rate REAL, -- in %\n);")

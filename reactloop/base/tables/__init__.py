@@ -1,0 +1,1 @@
+"""Tables as people save them: the cells, the header, the rows of data, and each column's format."""

@@ -1,0 +1,80 @@
+"""What each column holds, counted over all of its cells.
+
+Cells are judged by their shapes, such as $9,999.99, of which a million amounts have only a few.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from reactloop.base.errors import InputError
+from reactloop.base.tables import amounts
+from reactloop.base.tables.amounts import Amount
+from reactloop.base.tables.body import Body
+from reactloop.base.text import shorten
+
+MAX_SHAPES = 3000  # a column that has more is text
+NINES = bytes.maketrans(b"12345678", b"9" * 8)
+NAMED_TEXT = re.compile(r"\(text\)\Z|\bversion\b|phone\b|\b(?:tel|fax|ip)\b", re.IGNORECASE)
+Shapes = Counter[str]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What one column holds."""
+
+    body: Body
+    at: int
+    shapes: Shapes  # of the cells that have a digit
+    words: Shapes  # the other cells
+    numbers: dict[str, Amount]
+
+    @property
+    def name(self) -> str:
+        return shorten(self.body.header.cells[self.at], 40) or str(self.at + 1)
+
+    def is_mostly(self, values: Iterable[str]) -> bool:
+        """Marks for no value do not count, and nor does one word that stands among many values."""
+        count = sum(self.shapes[shape] for shape in values)
+        words = [n for word, n in self.words.items() if not amounts.MISSING.fullmatch(word)]
+        return count > self.shapes.total() - count + (sum(words) if words[1:] else len(words))
+
+    def first(self, shapes: Iterable[str]) -> tuple[int, str]:
+        wanted, cells = set(shapes), self.body.cells(self.at)
+        return next((line, cell) for line, cell in cells if wanted & set(shapes_of([cell])))
+
+    def refusal(self, line: int, cell: str, fault: str) -> InputError:
+        return InputError(
+            f"{self.body.sheet.place}, line {line}, column {self.name}: {shorten(cell, 40)!r} "
+            f'{fault}. Or end the column\'s name in "(text)", to keep it as it is.'
+        )
+
+
+def shapes_of(cells: Iterable[str]) -> Shapes:
+    """Each digit becomes 9, but for a leading zero."""
+    rough = Counter("\0".join(cells).encode().translate(NINES).split(b"\0"))
+    exact = re.sub(rb"0(?<=\d0)", b"9", b"\0".join(rough)).decode().split("\0")
+    shapes: Shapes = Counter()
+    for shape, count in zip(exact, rough.values(), strict=True):
+        shapes[shape.strip()] += count
+    return shapes
+
+
+def surveys(body: Body) -> list[Survey]:
+    tallies: list[Shapes] = [Counter() for _ in body.header.cells]
+    for chunk in body.chunks():
+        columns = zip(*(row for _, row in chunk), strict=True)
+        for tally, column in zip(tallies, columns, strict=True):
+            if len(tally) <= MAX_SHAPES:
+                tally.update(shapes_of(column))
+    return [sorted_out(body, at, tally) for at, tally in enumerate(tallies)]
+
+
+def sorted_out(body: Body, at: int, tally: Shapes) -> Survey:
+    if len(tally) > MAX_SHAPES or NAMED_TEXT.search(body.header.cells[at].replace("_", " ")):
+        tally = Counter()
+    numbers = {shape: amount for shape in tally if (amount := amounts.parse(shape))}
+    has_digit = {shape for shape in tally if re.search(r"(?<!#DIV/)\d", shape)}
+    shapes = Counter({shape: tally[shape] for shape in has_digit | set(numbers)})
+    return Survey(body, at, shapes, tally - shapes, numbers)
