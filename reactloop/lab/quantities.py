@@ -26,12 +26,13 @@ FUNCTION = r"(?:sqrt|[dt]?frac|log|ln|exp|sin|cos|tan|pi|binom|overline)"
 TERM = rf"(?:[\d(√π]|[b-z]\b|{FUNCTION})"
 # What makes a number part of an expression: 5√2, 3^4, 2x, 4 + y, "two thirds".
 OPERATOR_AFTER = re.compile(
-    rf"\)?\s?(?:[√π^±]|{FUNCTION}(?![a-z])|[-+*×÷/]+ ?{TERM})|\(|[abcijnxyzα-λ](?![^\W\d])"
+    rf"\)?\s?(?:[√π^±]|{FUNCTION}(?![a-z])|(?:[-+*×÷/]+|plus|minus|times|over) ?{TERM})"
+    r"|\(|\.overline|[abceijnxyzα-λ](?![^\W\d])"
     r"|[ -](?:squared|cubed|factorial|to the (?:power|\d)|and a half|hundred|dozen|half|halves"
     r"|thirds?|quarters? of|(?:four|fif|six|seven|eigh|nin|ten)ths)\b"
 )
 OPERATOR_BEFORE = re.compile(
-    rf"(?:[√∛±÷×]|\b{FUNCTION}\w?|(?:\d|\)|π|\b[b-z]) ?[-+*/]+|\^\(|(?:root|half|twice)(?: of)?)"
+    rf"(?:[√∛±÷×]|\b{FUNCTION}\w?|(?:\d|\)|π|\b[b-z]) ?(?:[-+*/]+|plus|minus)|\^\(|(?:root|half|twice)(?: of)?)"
     r" ?\(?-?\Z"
 )
 YEAR = re.compile(r"(?:\b(?:in|of|since|by|en)|[A-Z][a-z]+(?: \d\d?,)?) (?:1[5-9]|20)\d\d\Z")
@@ -108,7 +109,7 @@ def judge(answer: str, expected: str, question: str) -> int | None:
         return None
     if wanted[0].is_operand:
         return None
-    if re.fullmatch(r"\W*\d+!", answer):  # a factorial, or a cheer
+    if re.fullmatch(r"\W*(?:\d+!|- \d+)", answer):  # a factorial or a cheer; a minus or a bullet
         return UNSURE
     given = {abs(q.value) for q in quantities(question)} | set(numbers.values(question))
     if not (said := offered(answer, given)):
@@ -131,6 +132,7 @@ def judge(answer: str, expected: str, question: str) -> int | None:
 
 def offered(answer: str, given: set[float]) -> list[Quantity]:
     """Without the working, asides in brackets, years, denials and the question's own numbers."""
+    answer = re.sub(r"= *- ", "= -", answer)
     text = re.sub(r"(?<!\S)\([^()]*\)(?! ?[-+*/×^])", "", answer)
     for start in [*(cue.end() for cue in reversed(list(CONCLUSION.finditer(text))[-9:])), 0]:
         said = [
