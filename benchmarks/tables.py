@@ -1,4 +1,4 @@
-"""CPU seconds and peak memory to load a CSV file: python benchmarks/tables.py [ROWS]. POSIX only."""
+"""Time and memory to load a CSV file: python benchmarks/tables.py [ROWS]. POSIX only."""
 
 import os
 import random

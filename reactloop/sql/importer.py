@@ -26,6 +26,8 @@ def load(db: sqlite3.Connection, name: str, sheet: Sheet) -> list[str]:
         raise InputError(f"{sheet.place} cannot become a table: {error}. Rename it.") from None
     suspects = insert(db, table, body, forms)
     numbers = [in_quotes(column) for column, form in forms.items() if form.kind != "TEXT"]
+    if numbers[1:] and next(iter(forms.values())).kind == "INTEGER":  # it numbers the rows
+        del numbers[0]
     ledger = totals.Ledger(db, table, numbers, sheet.place)
     dropped, seeming = ledger.find(suspects) if numbers and suspects else ([], [])
     db.executemany(f"DELETE FROM {table} WHERE _rowid_ = ?", zip(dropped, strict=True))

@@ -76,6 +76,7 @@ def test_a_cell_with_no_digit_is_null_among_numbers(mark, capsys):
         ("9’500.50 / 12.00", [9500.5, 12]),
         ("1.2E7 / 1e+05 / 2.5e-03", [12e6, 1e5, 0.0025]),
         ("9 kg / 10kg / 120", [9, 10, 120]),
+        ("5 kPa / 12 kPa", [5, 12]),
         ("1 year / 2 years", [1, 2]),
         ("-0,125 / 1,250", [-0.125, 1.25]),
         ("12.5 p / 3.1  / : c / 4.0 be", [12.5, 3.1, None, 4]),
@@ -118,6 +119,9 @@ def test_what_is_no_amount_stays_text(cells):
 
 
 def test_a_columns_name_can_keep_it_text():
+    assert column("600 123 456 / 611 222 333", name="Phone") == ["600 123 456", "611 222 333"]
+    assert column("45.50 / 9", name="Phone") == [45.5, 9]
+    assert column("1.9 / 1.10", name="app_version") == ["1.9", "1.10"]
     assert column("1 / 2 / 3+", name="children (text)") == ["1", "2", "3+"]
 
 
@@ -131,6 +135,7 @@ def test_a_columns_name_can_keep_it_text():
         ("11/02/2023 / 01/25/2025", ["2023-11-02", "2025-01-25"]),
         ("01.02.2024 / 03.04.2024", ["2024-02-01", "2024-04-03"]),
         ("Mar 2024 / 2023 DEC", ["2024-03", "2023-12"]),
+        ("Jan-24 / Feb-23", ["2024-01", "2023-02"]),
         ("9:30 / 14:00", ["09:30", "14:00"]),
         ("12:05 AM / 2:30 pm", ["00:05", "14:30"]),
         ("3/14/2024 2:05:09 PM", ["2024-03-14 14:05:09"]),
@@ -171,6 +176,8 @@ def test_the_schema_shows_the_unit(text, unit):
         (f"k,v / {BODY} / Source: ONS, 2024", 5),
         (f"k,v / {BODY} / , / Figures are rounded, / p,provisional", 7),
         (f"k,v / {BODY} / (3 rows)", 5),
+        (f"k,v / {BODY} / , / Notes, / 1. Rounded,", 6),
+        (",k,v / 0,a,9 / 1,b,120 / 2,c,30 / 3,Total,159", 5),
         *((f"k,v / {BODY} / {label},159", 5) for label in ["Total", "SUM:", "Total sales", "Totale", "Gesamtergebnis", "All regions", ""]),
         (f"k,v / {BODY} / Total,159 / Source: ONS", 5),
         (f"k,v / Total,159 / {BODY}", 2),
@@ -220,6 +227,7 @@ def test_a_row_that_only_seems_a_total_is_counted_and_named(text, rows, capsys):
         ('"Data Source","Indicators", /  / "Last Updated","2024-06-28", /  / "Country","Code","1960","1961", / "Aruba","ABW","","5.5",', 'SELECT Code, "1961" FROM t', [("ABW", 5.5)]),
         ("Konto:;DE12; / Von:;01.01.2024; /  / Tag;Text;Betrag / 02.01.24;Miete;-750,50", "SELECT * FROM t", [("2024-01-02", "Miete", -750.5)]),
         ("freq,unit,geo\\TIME\t2021 \t2022  / A,NR,AT\t12.5 p\t:  / A,NR,BE\t3.1 \t4 e", 'SELECT "2021" FROM t', [(12.5,), (3.1,)]),
+        ("Name,2020 [YR2020] / Aruba,.. / Chad,5.5 / , / Data from database: WDI,", "SELECT * FROM t", [("Aruba", None), ("Chad", 5.5)]),
         ("n / 1 / 2", "SELECT sum(n) FROM t", [(3,)]),
         ("k,v", "SELECT count(*) FROM t", [(0,)]),
         pytest.param("k,v / a," + "x" * 200_000, "SELECT length(v) FROM t", [(200_000,)], id="a long cell"),
@@ -233,8 +241,8 @@ def test_layouts(text, sql, rows):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("a;b / x;1.250 / y;2.500", "line 2, column b: '1.250' is ambiguous"),
-        ("a,b / x,950 € / y,1.200 €", "line 3, column b: '1.200 €' is ambiguous"),
+        ("a;b / x;1.250 / y;2.500", "line 2, column b: .*'1.250', are ambiguous"),
+        ("a,b / x,950 € / y,1.200 €", "line 3, column b: .*'1.200 €', are ambiguous"),
         ("a,b / x,01/02/2024 / y,03/04/2024", "line 2, column b: .* is ambiguous"),
         ("a,b / x,14/03/2024 / y,03/15/2024", "line 3, column b: .* is no date"),
         ("a,b / x,9 / y,about 12 / z,3", "line 3, column b: 'about 12' is no number"),
@@ -248,6 +256,10 @@ def test_layouts(text, sql, rows):
         ('a,b / "x,1 / y,2', "line 2: a quote"),
         ("1,2 / 3,4", "line 1: .*names its columns"),
         ("2024-05-01,-18.20,Bakery / 2024-05-02,-6.00,Bus", "line 1: .*names its columns"),
+        (
+            "Title,CPI / Code,D7 / Unit,% / Notes, / 1989,5.2 / 1990,7.0 / 1991,7.5",
+            "names its columns",
+        ),
         ("", "names its columns"),
     ],
 )

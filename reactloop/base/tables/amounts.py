@@ -7,14 +7,17 @@ from functools import partial
 from operator import methodcaller
 
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫₱₦฿]|kr\.?|Rs\.?|zł|Kč|Ft)"
-MEASURE = r"(?:[%‰]|° ?[CF]?|[kmcµ]?[mgl][²³]?|[kMGT](?:Wh?|B|Hz)?|K|bn|lbs?|oz|ft|mi|min|m?s|h)"
+MEASURE = (
+    r"(?:[%‰]|° ?[CF]?|[kmcµ]?[mgl][²³]?|[kKMGT]?(?:Wh?|V|Hz|Pa)|[kKMGT]B|[kKM]|bn"
+    r"|lbs?|oz|ft|mi|min|m?s|h)"
+)
 UNIT = re.compile(rf"{CURRENCY}|{MEASURE}(?:/\w+)?")
 SIGN, GAPS = r"[-+−–]", " \u00a0\u202f\u2009'’"
 AMOUNT = re.compile(
     rf"\(?{SIGN}?(?P<before>{CURRENCY}|[A-Z]{{3}}(?=\s))?\s*\(?(?:{SIGN} ?)?"
     rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|[{GAPS}](?=[0-9]))*+)(?P<power>[eE][-+]?[0-9]{{1,3}})?-?\)?"
-    rf"(?:\s?(?P<after>{UNIT.pattern})|\s(?P<word>[A-Z]{{3}}|[a-z]{{1,12}}))?\)?"
-    r"(?P<side> ?[CD][Rr])?(?: ?(?:[*†‡]+|\[\w{1,6}\]|\([a-z]\)))?"
+    rf"(?:\s?(?P<after>{UNIT.pattern})|\s(?P<word>[A-Z]{{3}}|[a-z][A-Za-z]{{0,11}}))?\)?"
+    r"(?P<side> ?[CD][Rr])?(?: ?(?:[*†‡]+|\[(?:note )?\w\w?\]|\([a-z]\)))?"
 )
 # By the decimal mark. India's groups are 1,20,000.
 DIGITS = {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 
 from reactloop.base.errors import InputError
@@ -10,7 +11,7 @@ from reactloop.base.tables.cells import REMARK, Row, Sheet, is_rule
 from reactloop.base.tables.header import VALUES, Header, kind_of
 
 CHUNK, MAX_FOOTER_ROWS = 1000, 100
-SENTENCE = re.compile(r"\S+ \S+ \S|: ")
+SENTENCE = re.compile(r"\S \S+ \S|: ")
 
 
 @dataclass
@@ -30,6 +31,10 @@ class Body:
         end = self.footer_in(held)
         self.aside.update(held[end:])
         yield from filter(None, [self.data_in(held[:end])])
+
+    @cached_property
+    def first_rows(self) -> list[Row]:
+        return next(self.chunks(), [])
 
     def cells(self, column: int) -> Iterator[tuple[int, str]]:
         return ((line, row[column].strip()) for chunk in self.chunks() for line, row in chunk)
@@ -80,7 +85,9 @@ class Body:
         return end
 
     def is_note(self, cells: list[str], is_after_gap: bool) -> bool:
-        """Words alone in a row: under numbers, or as a sentence that stands apart."""
+        """Words under a column of values, or a sentence that stands apart."""
+        if is_after_gap and ": " in cells[0]:
+            return True
         if "".join(cells[1:]).strip() or kind_of(cells[0]) != "word":
             return False
         if len(self.header.cells) == 1:

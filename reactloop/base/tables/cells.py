@@ -17,7 +17,7 @@ SEPARATORS = "\t;,|"
 RULE = re.compile(r"(?:```|~~~)\w*|[-+=:]*(?:---|===)[-+=:]*")  # a fence, or a line under a header
 REMARK = re.compile(
     r"#+(?: |\Z)|\*+ ?\w|©|\(\d+ rows?(?: affected)?\)|\[\d+ rows x"
-    r"|(?:(?:data )?sources?|(?:foot)?notes?|quelle|fuente|fonte|last updated) ?\d* ?:",
+    r"|(?:(?:data )?sources?|(?:foot)?notes?|quelle|fuente|fonte|last updated) ?\d* ?(?::|\Z)",
     re.IGNORECASE,
 )
 Row = tuple[int, list[str]]  # the number of its first line, and its cells

@@ -16,7 +16,7 @@ CODE = re.compile(r"[\d/. -]*[A-Z][A-Z\d/. -]*|\d+[a-z]|[\d()+ -]{8,}")  # C53, 
 SERIAL_DATES = "kept as numbers. If they are Excel's dates, format them as dates and save again"
 SCALING = re.compile(r"[%‰]|\b(?:[kKMG]|[mb]n?|thousand|[a-z]+illion|CR)\Z")
 NUMERIC_DATE = re.compile(r"(?<![\d/-])\d\d?[-/]\d\d?[-/]\d\d")
-SHORT_YEAR = re.compile(r"\A\d\d?\W\w+\W\d\d\b")
+SHORT_YEAR = re.compile(r"\A(?:\d\d?[-/. ]\w+[-/. ]|[^\W\d]+-)\d\d(?![-\d])")
 
 
 @dataclass(frozen=True)
@@ -72,12 +72,14 @@ def as_numbers(column: Survey, file_marks: set[str]) -> Format:
         line, cell = column.first(odd)
         if is_codes(column, odd):
             return Format(remark=f"kept as text, since line {line} has {cell[:40]!r}")
-        like = column.first(fitting)[1]
-        raise column.refusal(line, cell, f"is no number like {like!r}. Write it so, or empty it")
+        like = column.first(fitting or column.numbers)[1]
+        raise column.refusal(
+            line, cell, f"{{}} is no number like {like!r}. Write it so, or empty it"
+        )
     if is_versions(column):
         return Format(remark="kept as text, since it tells 1.1 from 1.10")
     is_whole = all(re.fullmatch(r"-?\d+", shape) for shape in fitting)
-    flagged = [s for s in fitting if column.numbers[s].unit not in ("", unit) or s[-1] in "*†‡]"]
+    flagged = [s for s in fitting if (column.numbers[s].unit and not unit) or s[-1] in "*†‡]"]
     if set(column.shapes) == {"99999"} and re.search(r"(?i)\b(?:date|day)\b", column.name):
         return Format("INTEGER", missing=frozenset(column.words), remark=SERIAL_DATES)
     return Format(
@@ -85,7 +87,7 @@ def as_numbers(column: Survey, file_marks: set[str]) -> Format:
         unit,
         amounts.converter(fitting, mark),
         frozenset(column.words),
-        f"footnote marks were dropped, as in {column.first(flagged)[1]!r}" if flagged else "",
+        "flags and footnote marks were dropped" if flagged else "",
     )
 
 
@@ -112,7 +114,7 @@ def is_codes(column: Survey, odd: set[str]) -> bool:
 def is_versions(column: Survey) -> bool:
     if not {"9.9", "9.99"} <= set(column.shapes) <= {"0.9", "0.99", "9.0", "9.9", "9.99"}:
         return False
-    cells = {cell for _, cell in islice(column.body.cells(column.at), 1000)}
+    cells = {row[column.at].strip() for _, row in column.body.first_rows}
     return any(cell.endswith(".1") and cell + "0" in cells for cell in cells)
 
 
@@ -128,7 +130,7 @@ def decimal_mark(column: Survey, file_marks: set[str]) -> str:
     if column.body.sheet.separator == ";" or is_continental:
         raise column.refusal(
             *column.first(torn),
-            "is ambiguous. Save its numbers with no thousands separator, "
+            "its numbers, such as {}, are ambiguous. Save them with no thousands separator, "
             "and with two or four decimals if they have any",
         )
     return "."
@@ -177,20 +179,20 @@ def as_dates(column: Survey, orders: set[str]) -> Format:
     if all(dates.ISO.fullmatch(shape) or shape == "9999" for shape in column.shapes):
         return Format(missing=missing)
     if odd := {shape for shape in column.shapes if not dates.is_moment(shape)}:
-        raise column.refusal(*column.first(odd), "is no date or time. Correct it, or empty it")
+        raise column.refusal(*column.first(odd), "{} is no date or time. Correct it, or empty it")
     if column.body.sheet.separator == ";":  # where it parts cells, days lead
         orders = orders or {"day"}
     if len(orders) != 1 and any(map(NUMERIC_DATE.search, column.shapes)):
         for line, cell in column.body.cells(column.at):
             if len(set(dates.readings(cell).values())) == 2:
-                raise column.refusal(line, cell, "is ambiguous. Write its dates like 2024-03-14")
+                raise column.refusal(line, cell, "{} is ambiguous. Write its dates like 2024-03-14")
 
     def convert(cell: str) -> str:
         try:
             return dates.iso(cell, day_first="month" not in orders)
         except ValueError:
             line = next(line for line, held in column.body.cells(column.at) if held == cell)
-            raise column.refusal(line, cell, "is no date like the others. Correct it") from None
+            raise column.refusal(line, cell, "{} is no date like the others. Correct it") from None
 
     is_short = any(map(SHORT_YEAR.search, column.shapes))
     return Format("TEXT", "", convert, missing, "years are read as 1969 to 2068" * is_short)

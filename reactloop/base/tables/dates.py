@@ -13,7 +13,7 @@ MOMENT = re.compile(
     rf"\d{{4}}{GAP}(?:\d\d?|{NAME}){GAP}\d\d?"
     rf"|(?:{DAY}{GAP}?{NAME}{GAP}?|{NAME}{GAP}{DAY}{GAP}|\d\d?[-/]\d\d?[-/])\d\d(?:\d\d)?"
     rf"|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d"  # but 1.2.10 is a version
-    rf"|{NAME}{GAP}\d{{4}}|\d{{4}}{GAP}{NAME}|\d\d?/\d{{4}}"
+    rf"|{NAME}{GAP}\d{{4}}|\d{{4}}{GAP}{NAME}|\d\d?/\d{{4}}|{NAME}-\d\d"  # Excel's Mar-24
     r")(?:,? +|T|\Z))?"
     r"(?:(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?(?P<half>[AaPp])\.?[Mm]\.?)?"
     r" ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"

@@ -1,9 +1,9 @@
 """Which row names the columns? Above it stand titles, and below it there may be units."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import islice, zip_longest
-from statistics import multimode
 
 from reactloop.base.errors import InputError
 from reactloop.base.tables import amounts, dates
@@ -36,7 +36,8 @@ def find(sheet: Sheet) -> Header:
     head = [row for row in islice(sheet.rows(), MAX_TITLE_ROWS) if not is_rule(row[1])]
     rows = [[cell.strip() for cell in cells[: MAX_COLUMNS + 1]] for _, cells in head]
     kinds = [list(map(kind_of, row)) for row in rows]
-    usual = max(multimode(len(row) for row in rows if not COMMENT.match(row[0])), default=1)
+    widths = Counter(len(row) for row in rows if not COMMENT.match(row[0]))
+    usual = max(sorted(widths, reverse=True), key=widths.__getitem__, default=1)
     width = min(usual, max(map(filled, rows), default=0))
     full = [at for at, row in enumerate(rows) if filled(row) + has_index(row) > width / 2]
     at = full[0] if full else 0
@@ -51,7 +52,9 @@ def find(sheet: Sheet) -> Header:
         ):
             at = later
     typed = typed_columns(kinds[at + 1 :])
-    if not full or len(rows[at]) > MAX_COLUMNS or is_data(rows[at], kinds[at], typed):
+    # A list of details, such as "Title, Prices" and "Unit, %", may lead straight into the data.
+    is_details = 0 in typed and [row[0] for row in kinds[at + 1 : at + 4]] == ["word"] * 3
+    if not full or rows[at][MAX_COLUMNS:] or is_details or is_data(rows[at], kinds[at], typed):
         raise InputError(
             f"{sheet.place}, line {head[at][0] if head else 1}: this is no header. Put a row above "
             f"the data that names its columns, of which {MAX_COLUMNS} at most."

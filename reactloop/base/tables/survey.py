@@ -16,7 +16,12 @@ from reactloop.base.text import shorten
 
 MAX_SHAPES = 3000  # a column that has more is text
 NINES = bytes.maketrans(b"12345678", b"9" * 8)
-NAMED_TEXT = re.compile(r"\(text\)\Z|\bversion\b|phone\b|\b(?:tel|fax|ip)\b", re.IGNORECASE)
+# Names that make a column text, if it has such a cell: "phone" may also be a monthly cost.
+TEXT_BY_NAME = {
+    r"\(text\)\Z": "",
+    r"\b(?:version|ip)\b": r"\.",
+    r"phone|\b(?:tel|fax)\b": r"(?:\d[- ]?){7}",
+}
 Shapes = Counter[str]
 
 
@@ -45,9 +50,11 @@ class Survey:
         return next((line, cell) for line, cell in cells if wanted & set(shapes_of([cell])))
 
     def refusal(self, line: int, cell: str, fault: str) -> InputError:
+        """The cell takes the place of {} in `fault`."""
         return InputError(
-            f"{self.body.sheet.place}, line {line}, column {self.name}: {shorten(cell, 40)!r} "
-            f'{fault}. Or end the column\'s name in "(text)", to keep it as it is.'
+            f"{self.body.sheet.place}, line {line}, column {self.name}: "
+            f"{fault.format(repr(shorten(cell, 40)))}. "
+            'Or end the column\'s name in "(text)", to keep it as it is.'
         )
 
 
@@ -72,7 +79,11 @@ def surveys(body: Body) -> list[Survey]:
 
 
 def sorted_out(body: Body, at: int, tally: Shapes) -> Survey:
-    if len(tally) > MAX_SHAPES or NAMED_TEXT.search(body.header.cells[at].replace("_", " ")):
+    name = body.header.cells[at].lower().replace("_", " ")
+    telling = [cell for named, cell in TEXT_BY_NAME.items() if re.search(named, name)]
+    if len(tally) > MAX_SHAPES or any(
+        re.search(cell, shape) for cell in telling for shape in tally
+    ):
         tally = Counter()
     numbers = {shape: amount for shape in tally if (amount := amounts.parse(shape))}
     has_digit = {shape for shape in tally if re.search(r"(?<!#DIV/)\d", shape)}

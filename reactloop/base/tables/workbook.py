@@ -3,7 +3,6 @@
 import csv
 import io
 import warnings
-import zipfile
 from datetime import datetime, time
 from pathlib import Path
 
@@ -16,6 +15,8 @@ MAX_UNPACKED_BYTES = 5 * MAX_FILE_BYTES
 
 def sheets(path: Path) -> dict[str, Sheet]:
     """Each sheet that is not empty, by its title."""
+    import zipfile
+
     try:
         import openpyxl
     except ImportError:
