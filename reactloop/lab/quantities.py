@@ -32,8 +32,8 @@ OPERATOR_AFTER = re.compile(
     r"|thirds?|quarters? of|(?:four|fif|six|seven|eigh|nin|ten)ths)\b"
 )
 OPERATOR_BEFORE = re.compile(
-    rf"(?:[√∛±÷×]|\b{FUNCTION}\w?|(?:\d|\)|π|\b[b-z]) ?(?:[-+*/]+|plus|minus)|\^\(|(?:root|half|twice)(?: of)?)"
-    r" ?\(?-?\Z"
+    rf"(?:[√∛±÷×]|\b{FUNCTION}\w?|(?:\d|\)|π|\b[b-z]) ?(?:[-+*/]+|plus|minus)"
+    r"|\^\(|(?:root|half|twice)(?: of)?) ?\(?-?\Z"
 )
 YEAR = re.compile(r"(?:\b(?:in|of|since|by|en)|[A-Z][a-z]+(?: \d\d?,)?) (?:1[5-9]|20)\d\d\Z")
 WITH_UNIT = re.compile(
