@@ -17,8 +17,9 @@ import time
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from agent import parse_action
+from agent import ACTION, FINAL_ANSWER, THOUGHT
 from reactloop import evaluate
+from reactloop.dialects import tidy
 
 ROUNDS = 5
 TOOL = "def look_up(text): return text + ' is a fine thing. ' * 11\n"
@@ -125,7 +126,7 @@ def parsing(size: int) -> float:
         for start in starts
         for piece in pieces
     ]
-    return timed(lambda: [parse_action(reply) for reply in replies])
+    return timed(lambda: [tidy(reply, THOUGHT, ACTION, FINAL_ANSWER) for reply in replies])
 
 
 def main() -> None:

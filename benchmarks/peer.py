@@ -13,56 +13,38 @@ import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from functools import wraps
 from typing import Any
 
 import agent
-from reactloop import Toolbox, load_prompt
-from reactloop.base import context
 from reactloop.models.local.embedded import EmbeddedModel
+from reactloop.prompt import load_prompt
 from tools import TOOLS
 
+ARGUMENTS = {"search_web": "query", "fetch_wikipedia": "title", "calculate": "expression"}
 MAX_CALLS = 6
 MAX_REPLY_TOKENS = 512  # the embedded model's 320 would cut a CodeAgent off in mid-program
-# What our rules 2, 3, 4 and 6 ask for. The peers' own prompts teach their formats.
-ADVICE = (
-    "Your memory is unreliable. For each fact about the real world, call search_web. A maths "
-    "problem gives all its own facts. Never guess a fact, and never give up before you have "
-    "looked. A program reads your final answer, so give only the bare name or number. Never add, "
-    "subtract, multiply or divide in your head, however easy it is: call calculate."
-)
+# Our rules but the first, which is about our format. The peers' own prompts teach theirs.
+ADVICE = "\n".join(re.findall(r"(?m)^[2-9]\. (.*)", agent.PROMPT.read_text(encoding="utf-8")))
 Ask = Callable[[str], object]
 
 
 @dataclass
 class Example:
     question: str
-    searches: list[tuple[str, str, str]]  # a thought, a query and an observation
+    calls: list[tuple[str, str, str, str]]  # a thought, a tool, its argument and the observation
     thought: str
     answer: str
 
 
 def examples() -> list[Example]:
-    turns = load_prompt(agent.PROMPT, Toolbox(TOOLS)).messages[1:]
+    turns = load_prompt(agent.PROMPT, dict.fromkeys(ARGUMENTS, "")).messages[1:]
     text = "\n".join(turn["content"] for turn in turns)
-    search = r'Thought: (.*)\nAction: search_web\("(.*)"\)\nObservation: (.*)\n'
+    call = r'Thought: ((?s:.*?))\nAction: (\w+)\("(.*)"\)\nObservation: (.*)\n'
     whole = r"Question: (.*)\n((?:.*\n)*?)Thought: (.*)\nFinal Answer: (.*)"
     return [
-        Example(question, re.findall(search, middle), thought, answer)
+        Example(question, re.findall(call, middle), thought, answer)
         for question, middle, thought, answer in re.findall(whole, text)
     ]
-
-
-def sized(function: Callable[[str], str]) -> Callable[[str], str]:
-    """The tool, with observations of the size that reactloop gives this model."""
-
-    @wraps(function)
-    def call(*given: str, **named: str) -> str:
-        scene = context.Scene(observation_chars=EmbeddedModel.observation_chars)
-        with context.setting(context.scene, scene):
-            return function(*given, **named)
-
-    return call
 
 
 def reactloop(url: str, key: str) -> Ask:
@@ -70,7 +52,7 @@ def reactloop(url: str, key: str) -> Ask:
     from reactloop.models.providers import Provider
 
     model = CompatibleModel(Provider("llamacpp", url), url, key, "model", 0)
-    model.reply_tokens, model.observation_chars = MAX_REPLY_TOKENS, EmbeddedModel.observation_chars
+    model.reply_tokens = MAX_REPLY_TOKENS
 
     def ask(question: str) -> str:
         answer = agent.react_agent(question, MAX_CALLS, llm=model)
@@ -91,13 +73,13 @@ def smolagents(url: str, key: str) -> Ask:
     def written(example: Example) -> str:
         step = "Thought: {}\n<code>\n{}\n</code>\n"
         text = f'---\nTask: "{example.question}"\n\n'
-        for thought, query, observation in example.searches:
-            text += step.format(thought, f'print(search_web(query="{query}"))')
+        for thought, name, given, observation in example.calls:
+            text += step.format(thought, f'print({name}({ARGUMENTS[name]}="{given}"))')
             text += f"Observation: {observation}\n\n"
         return text + step.format(example.thought, f'final_answer("{example.answer}")') + "\n"
 
     model = OpenAIModel("model", url, key, temperature=0, max_tokens=MAX_REPLY_TOKENS)
-    tools = list(map(as_tool, map(sized, TOOLS), ("query", "title", "expression")))
+    tools = list(map(as_tool, TOOLS, ARGUMENTS.values()))
     # After max_steps it makes one more call, for an answer.
     peer = CodeAgent(tools=tools, model=model, max_steps=MAX_CALLS - 1, instructions=ADVICE)
     opening, rest = peer.prompt_templates["system_prompt"].split(" using notional tools:\n")
@@ -118,8 +100,8 @@ def langchain(url: str, key: str) -> Ask:
     turns: list[Any] = []
     for example in examples():
         turns.append(HumanMessage(example.question))
-        for thought, query, observation in example.searches:
-            call = {"name": "search_web", "args": {"query": query}, "id": f"call_{len(turns)}"}
+        for thought, name, given, observation in example.calls:
+            call = {"name": name, "args": {ARGUMENTS[name]: given}, "id": f"call_{len(turns)}"}
             turns.append(AIMessage(thought, tool_calls=[call]))
             turns.append(ToolMessage(observation, tool_call_id=call["id"]))
         turns.append(AIMessage(f"{example.thought}\n{example.answer}"))
@@ -127,7 +109,7 @@ def langchain(url: str, key: str) -> Ask:
         model="model", base_url=url, api_key=key, temperature=0, max_tokens=MAX_REPLY_TOKENS
     )
     limit = ModelCallLimitMiddleware(run_limit=MAX_CALLS, exit_behavior="error")
-    peer = create_agent(model, list(map(sized, TOOLS)), system_prompt=ADVICE, middleware=[limit])
+    peer = create_agent(model, TOOLS, system_prompt=ADVICE, middleware=[limit])
 
     def ask(question: str) -> object:
         messages = peer.invoke({"messages": [*turns, HumanMessage(question)]})["messages"]
@@ -154,8 +136,8 @@ def dspy(url: str, key: str) -> Ask:
     events: list[dict[str, Any]] = []
     for example in examples():
         first, answer = len(events), {"answer": example.answer}
-        for thought, query, observation in example.searches:
-            events.append(event(thought, "search_web", {"query": query}, observation))
+        for thought, name, given, observation in example.calls:
+            events.append(event(thought, name, {ARGUMENTS[name]: given}, observation))
         events.append(event(example.thought, "submit", answer, answer) | answer)
         events[first]["question"] = example.question
     # A model that it does not know is shown native calls in the history, and then sent no tools.
@@ -168,7 +150,7 @@ def dspy(url: str, key: str) -> Ask:
     )  # fmt: skip
     dspy.configure(lm=model)
     signature = dspy.Signature("question -> answer", ADVICE)
-    peer = dspy.ReAct(signature, list(map(sized, TOOLS)), max_iters=MAX_CALLS - 1)  # and a submit
+    peer = dspy.ReAct(signature, TOOLS, max_iters=MAX_CALLS - 1)  # and a submit
 
     def ask(question: str) -> object:
         try:
@@ -182,6 +164,7 @@ def dspy(url: str, key: str) -> Ask:
 
 def main() -> None:
     name, url = sys.argv[1:]
+    os.environ["REACT_OBSERVATION_CHARS"] = str(EmbeddedModel.observation_chars)  # for every side
     sides = {side.__name__: side for side in (reactloop, smolagents, langchain, dspy)}
     with redirect_stdout(sys.stderr):
         ask = sides[name](url, os.environ["RACE_KEY"])

@@ -24,7 +24,7 @@ from counters import counters
 
 from reactloop.lab.questions import Question
 from reactloop.lab.scoring import score
-from reactloop.models.local import engine, weights
+from reactloop.models.local import engine, pinned, weights
 
 PACKAGES = {
     "reactloop": [],

@@ -36,17 +36,14 @@ def main() -> None:
 
     engine.library()
     seconds["imports"] = time.perf_counter() - start
-    vars(embedded).update(
-        start_server=timed("loading", partial(engine.start, endpoint_metrics=True)),
-        slot=timed("restoring and saving the prompt", embedded.slot),
-    )
+    vars(engine).update(start=timed("loading", partial(engine.start, endpoint_metrics=True)))
     react_agent(QUESTION)
     whole = time.perf_counter() - start
-    (running,) = embedded.engines.values()
+    (running,) = embedded.in_memory.values()
     counted = counters(running.server.listening_address, running.key)
     seconds[f"reading {counted['read']:.0f} tokens"] = counted["reading"]
     seconds[f"writing {counted['written']:.0f} tokens"] = counted["writing"]
-    seconds["tools, loop and display"] = whole - sum(seconds.values())
+    seconds["restoring the prompt, tools, loop and display"] = whole - sum(seconds.values())
     for name, spent in seconds.items():
         print(f"{name}: {spent:.1f} s, {spent / whole:.0%}")
 

@@ -22,9 +22,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
-from reactloop.models.local import engine, weights
+from reactloop.lab.rules import without_rule
+from reactloop.models.local import engine, pinned, weights
 from reactloop.models.local.embedded import EmbeddedModel
-from reactloop.prompt import without_rule
 
 ROOT = Path(__file__).resolve().parents[1]
 EXERCISE = "import test_react_Tokyo as t; t.react_agent(t.QUESTION)"

@@ -22,8 +22,8 @@ import agent
 from reactloop.lab.questions import Question
 from reactloop.lab.scoring import score
 from reactloop.models.compatible import CompatibleModel
-from reactloop.models.local import weights
-from reactloop.models.local.embedded import MAX_REPLY_TOKENS, EmbeddedModel
+from reactloop.models.local import pinned, weights
+from reactloop.models.local.embedded import PROVIDER, EmbeddedModel
 from reactloop.models.providers import Provider
 
 
@@ -53,7 +53,7 @@ def measure(trial: Trial, data: Path, limit: int) -> dict[str, Any]:
     with llama_server(file, "--metrics", *trial.flags.split()) as server:
         url = f"{server}/v1"
         model = CompatibleModel(Provider("llamacpp", url), url, "none", "model", 0)
-        model.reply_tokens, model.observation_chars = MAX_REPLY_TOKENS, trial.observation_chars
+        model.reply_tokens, model.observation_chars = PROVIDER.reply_tokens, trial.observation_chars
         for name in ("svamp", "squad", "hotpotqa"):
             for row in questions_of(data, name, limit, practice=True):
                 answer = agent.react_agent(row["question"], llm=model, prompt=prompt, verbose=False)

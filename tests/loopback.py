@@ -159,7 +159,7 @@ SAVED_AS = [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r\n"), ("utf
 
 def save(name, text, encoding="utf-8", line_end="\n"):
     path = Path(name)
-    path.parent.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(text.replace("\n", line_end).encode(encoding))
     return path
 

@@ -56,7 +56,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--out": {"metavar": "DIR", "help": "where to save the results"},
     "--rule": {"type": int, "metavar": "N", "help": "the rule to measure"},
     "--against": {"metavar": "OTHER.md", "help": "another prompt, in place of --rule"},
-    "--db": {"metavar": "FILE", "help": "a SQLite file, a CSV file or a folder of CSV files"},
+    "--db": {"metavar": "FILE", "help": "a SQLite file, a CSV or .xlsx file, or a folder of those"},
     "--web": {
         "action": "store_true",
         "help": "offer web search beside --db; a query may hold data",

@@ -69,10 +69,10 @@ class Chat:
         self.screen.line("Help", HELP)
 
     def approve(self, name: str, arguments: dict[str, Any]) -> object:
-        """Any tool may act, unless it is known to be read-only."""
+        """Before a tool that acts, the user has the last word."""
         verdict = threads.resolve(self.own_approve(name, arguments)) if self.own_approve else True
         tool = asking_about.get()
-        if verdict is not True or (tool and tool.read_only):
+        if verdict is not True or not (tool and tool.acts):
             return verdict
         self.screen.line(
             "Asks to run", f"{name}({json.dumps(arguments, ensure_ascii=False, default=str)})"

@@ -74,10 +74,11 @@ def check(given: Namespace) -> None:
 
 def new(given: Namespace) -> None:
     """Make your own copy of the three files, the blank agent and the course."""
-    written = ", ".join(path.name for path in scaffold.new(given.folder)) or "nothing"
+    tops = (path.relative_to(given.folder).parts[0] for path in scaffold.new(given.folder))
+    written = ", ".join(dict.fromkeys(tops)) or "nothing"
     emit(
         f"Wrote {written} in {Path(given.folder).resolve()}\n"
-        "A file that exists is never overwritten. Work in that folder, and follow its tutorial.md."
+        "A file that exists is never overwritten. Work in that folder, and follow docs/tutorial.md."
     )
 
 

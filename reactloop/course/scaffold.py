@@ -7,9 +7,8 @@ from reactloop.base.errors import InputError
 from reactloop.base.files import replacing
 
 HERE = Path(__file__).parent
-ROOT = HERE.parents[1]
+ROOT, KIT = HERE.parents[1], HERE / "kit"
 THREE_FILES = ["prompt.md", "tools.py", "agent.py"]
-KIT = ["my_agent.py", "test_my_agent.py"]
 COURSE = [
     "test_tools.py",
     "test_react_Tokyo.py",
@@ -17,7 +16,6 @@ COURSE = [
     "test_react_weather.py",
     "test_react_mail.py",
     "tutorial.ipynb",
-    "docs/tutorial.md",
     ".env.example",
 ]
 
@@ -27,8 +25,11 @@ def new(folder: str | PathLike[str]) -> list[Path]:
     course = HERE / "shipped" if (HERE / "shipped").is_dir() else ROOT  # a wheel, or a clone
     # In a clone, the three files at the top are the ones that their owner edits and breaks.
     sources = {name: HERE / "originals" / f"{name}.txt" for name in THREE_FILES}
-    sources |= {name: HERE / "kit" / name for name in KIT}
-    sources |= {Path(name).name: course / name for name in COURSE}
+    kit = (path for path in sorted(KIT.rglob("*.*")) if "__pycache__" not in path.parts)
+    sources |= {str(path.relative_to(KIT)): path for path in kit}
+    sources |= {name: course / name for name in COURSE}
+    pages = sorted(course.glob("docs/*.*"))  # the teachers' has the answers
+    sources |= {f"docs/{page.name}": page for page in pages if page.name != "teachers.md"}
     written = []
     try:
         for name, source in sources.items():

@@ -57,7 +57,7 @@ class Lookup:
 
 
 def database_tool(path: str | PathLike[str], llm: LLM = None) -> Callable[[str], str]:
-    """A tool that answers questions from a SQLite file, a CSV file or a folder of those.
+    """A tool that answers questions from a SQLite file, a CSV or .xlsx file, or a folder.
 
     It cannot change them. With no `llm`, it uses the model of the agent that calls it.
     Read its SQL: on the embedded model, its check misses most wrong results.

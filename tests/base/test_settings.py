@@ -1,10 +1,14 @@
 """.env, as people save it and type it."""
 
+import os
+
 import pytest
 from loopback import SAVED_AS, save
 
-from reactloop import InputError
+from agent import react_agent
+from reactloop import InputError, ScriptedModel, database_tool, evaluate
 from reactloop.base import settings
+from tools import search_web
 
 
 @pytest.mark.parametrize(("encoding", "line_end"), SAVED_AS)
@@ -40,3 +44,28 @@ def test_a_line_that_would_lose_the_key_is_named_and_not_shown(line):
 def test_a_windows_path_is_read_as_typed(quote, path):
     save(".env", f"REACT_LIBRARY={quote}{path}{quote}")
     assert settings.get("REACT_LIBRARY") == path
+
+
+@pytest.mark.parametrize("value", ["ture", "y", "enabled", "oui"])
+def test_a_switch_that_is_misspelt_is_never_off(value, monkeypatch):
+    monkeypatch.setenv("REACT_OFFLINE", value)
+    with pytest.raises(InputError, match="REACT_OFFLINE"):
+        react_agent("Q", llm=ScriptedModel([]))
+
+
+@pytest.mark.parametrize(("switch", "offline"), [("", True), ("0", False)])
+def test_a_users_own_library_keeps_queries_off_the_web(switch, offline, monkeypatch):
+    monkeypatch.setenv("REACT_OFFLINE", switch)
+    monkeypatch.setenv("REACT_LIBRARY", "pages")
+    assert settings.offline() == offline
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs POSIX permissions")
+def test_what_we_store_is_for_its_owner_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("REACT_HOME", str(home := tmp_path / "home"))
+    (home / "tables").mkdir(0o755, parents=True)
+    database_tool(save("pay.csv", "name,pay\nAnn,1"))
+    evaluate(lambda question: "1", limit=1)
+    search_web("Nile")
+    assert len(stored := list(home.rglob("*"))) > 8
+    assert [path for path in stored if path.stat().st_mode & 0o077] == []

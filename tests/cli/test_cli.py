@@ -50,6 +50,7 @@ def test_ask_save_replay_and_fork(endpoint, command):
         ("ablate", "either a rule's number"),
         ("chat --db nothing.db", "no database file"),
         ("chat --db postgresql://ann:hunter2@localhost/shop", "Name a SQLite file, a CSV"),
+        ("chat --agent none.py:agent", "Write it as app.py:agent"),
         ("serve --model groq", "serve runs an embedded model"),
     ],
 )
@@ -223,3 +224,51 @@ def test_a_terminal_gets_colour_and_a_streamed_reply(endpoint):
     assert endpoint.bodies[0]["stream"]
     assert "\x1b[1mFinal Answer: \x1b[0m\\x1b]0;title" in shown
     assert "\x1b]0" not in shown
+
+
+@pytest.mark.parametrize(
+    ("options", "offered"),
+    [([], True), (["--db", "staff.csv"], False), (["--db", "staff.csv", "--web"], True)],
+)
+def test_web_search_stands_beside_a_users_data_only_if_asked_for(
+    endpoint, command, options, offered
+):
+    save("staff.csv", "name,pay\nAnn,81234")
+    endpoint.plays("Hello.")
+    command("chat", "--no-memory", *options, typed="Hi\n")
+    assert ("search_web" in str(endpoint.bodies)) == offered
+
+
+def test_save_is_refused_before_the_run_if_it_would_lose_a_file(endpoint, command):
+    save("notes.md", "Mine.")
+    with pytest.raises(SystemExit):
+        command("ask", "Q", "--save", "notes.md")
+    assert Path("notes.md").read_text() == "Mine."
+    assert endpoint.received == []
+
+
+REPLY = '{"answer": "27 days", "source": "people/leave.md"}'
+
+
+def test_the_example_program(endpoint, command):
+    command("new", ".")
+    endpoint.plays(native(("search_documents", '{"query": "leave"}')), REPLY)
+    shown = python("helpdesk.py").stdout
+    assert shown == "(using search_documents)\nReply(answer='27 days', source='people/leave.md')\n"
+    assert endpoint.bodies[1]["messages"][-1]["content"].startswith("people/leave.md: ")
+    scores = command("eval", "office/questions.csv", "--agent", "helpdesk.py:agent", "--json")
+    assert json.loads(scores)["correct"] == 1
+
+
+@pytest.mark.parametrize(("typed", "orders"), [("y\n", True), ("n\n", False), ("", False)])
+def test_a_chat_with_ones_own_agent_asks_before_it_acts(endpoint, command, typed, orders):
+    command("new", ".")
+    looks, acts = (
+        ("search_documents", '{"query": "pens"}'),
+        ("order", '{"item": "pen", "quantity": 2}'),
+    )
+    endpoint.plays(native(looks, acts), REPLY)
+    shown = command("chat", "--agent", "helpdesk.py:agent", typed=f"Order pens.\n{typed}")
+    assert shown.count("Asks to run: ") == 1
+    assert Path("orders.txt").exists() == orders
+    assert f"Final Answer: {REPLY}" in shown

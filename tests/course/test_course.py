@@ -1,4 +1,5 @@
 import re
+import shutil
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -109,3 +110,13 @@ def test_a_console_without_html_gets_each_line_as_text(monkeypatch, capsys, shel
     monkeypatch.setitem(sys.modules, "IPython.display", shown)
     screens.choose().line("Thought", "Hm.")
     assert capsys.readouterr().out == "Thought: Hm.\n"
+
+
+def test_new_hands_out_the_shipped_files_whatever_became_of_the_clones():
+    shutil.copytree(ROOT / "reactloop", "clone/reactloop")
+    for file in [*ROOT.glob("*.*"), ROOT / ".env.example"]:
+        if file.is_file():
+            Path("clone", file.name).write_text("")
+    python("-m", "reactloop", "new", "../mine", cwd="clone")
+    assert "6. Arithmetic" in Path("mine/prompt.md").read_text(encoding="utf-8")
+    assert "def react_agent" in Path("mine/agent.py").read_text(encoding="utf-8")

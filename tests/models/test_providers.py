@@ -1,5 +1,6 @@
 """Each provider's quirks, through the real SDKs, on a scripted server."""
 
+import re
 import time
 import traceback
 
@@ -526,3 +527,39 @@ def test_socks_proxies(monkeypatch):
     monkeypatch.setenv("VLLM_BASE_URL", "http://second.invalid")
     with pytest.raises(ModelError, match=r"^The proxy in ALL_PROXY(?!.*hunter2)"):
         load_model("vllm:m")
+
+
+def running_on(rest, **counts):
+    """A stream that never ends well, so that a client which reads it all must fail."""
+    return events(*(delta(word) | counts for word in [act("calculate", "6 * 7"), *rest]))
+
+
+@pytest.mark.parametrize(
+    ("rest", "note"),
+    [
+        ("\nObservation: The result is 41, of course.", "invented_observation"),
+        ('\nAction: calculate("1 + 1 + 1 + 1")', "second_action"),
+        ("\nI shall now wait for the result of that.", "run_on"),
+    ],
+)
+def test_a_reply_is_stopped_once_it_is_past_its_move(endpoint, rest, note):
+    endpoint.plays(running_on(rest), DONE)
+    first = ask().steps[0]
+    assert first.observation == "42"
+    assert first.note_names == [note]
+    assert "stopped the model there (so its tokens are estimated)" in first.notes[0]
+    assert min(first.prompt_tokens, first.completion_tokens) > 10
+
+
+def test_llama_cpp_counts_a_reply_that_was_stopped(endpoint):
+    counts = {"cache_n": 600, "prompt_n": 20, "predicted_n": 17}
+    endpoint.plays(running_on("\nObservation: The result is 41.", timings=counts), DONE)
+    assert ask().steps[0].tokens == 637
+
+
+def test_a_students_own_format_is_stopped_too(endpoint, monkeypatch):
+    monkeypatch.setattr("agent.ACTION", re.compile(r"CALL (\w+) <<(.*?)>>"))
+    endpoint.plays(
+        events(*map(delta, "CALL calculate <<6 * 7>>\nRESULT 41, which I made up")), DONE
+    )
+    assert ask().steps[0].observation == "42"

@@ -8,10 +8,10 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 from loopback import act, call, notes, save
-from reactloop.models.base import Reply
 
 from agent import react_agent
 from reactloop import ReActAgent, ScriptedModel, database_tool
+from reactloop.base.messages import Reply
 from reactloop.sql import readonly
 from reactloop.sql.shop import sample_shop
 

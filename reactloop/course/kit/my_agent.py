@@ -1,4 +1,4 @@
-"""Your own ReAct agent. Fill in the five functions; tutorial.md, exercise 0, says how.
+"""Your own ReAct agent. Fill in the five functions; docs/tutorial.md, exercise 0, says how.
 
 Check your work with:  pytest -x test_my_agent.py
 """

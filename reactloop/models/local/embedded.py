@@ -19,7 +19,7 @@ from reactloop.models.local import engine, pinned
 from reactloop.models.protocol import Model, OnText
 from reactloop.models.providers import Provider
 
-PROVIDER = Provider("local", "", reply_tokens=512, seconds=3600)
+PROVIDER = Provider("local", "", reply_tokens=320, seconds=3600)
 
 
 @dataclass

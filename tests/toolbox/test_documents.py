@@ -1,0 +1,42 @@
+import pytest
+from loopback import save
+
+from reactloop import InputError, documents_tool
+from reactloop.models import vectors
+
+
+@pytest.fixture
+def notes():
+    save("notes/leave.md", "# Annual leave\n\nEveryone gets 27 days of paid leave a year.")
+    save("notes/a/README.md", "The boiler is serviced in March.")
+    save("notes/b/README.md", "The boiler is in the cellar.")
+    return "notes"
+
+
+@pytest.mark.parametrize("by_meaning", [False, True])
+def test_each_hit_names_its_file_and_an_edit_shows(notes, monkeypatch, by_meaning):
+    monkeypatch.setattr(vectors, "is_installed", lambda: by_meaning)
+    monkeypatch.setenv("REACT_LIBRARY", "nowhere")
+    search = documents_tool(notes)
+    assert search.__name__ == "search_documents"
+    assert set(search("boiler").splitlines()) == {
+        "a/README.md: The boiler is serviced in March.",
+        "b/README.md: The boiler is in the cellar.",
+    }
+    save("notes/b/README.md", "Bicycles go in the cellar.")
+    assert search("bicycle").startswith("b/README.md: Bicycles")
+    assert search("xylophone quasar").startswith("Error: no document")
+
+
+def test_it_finds_by_meaning(notes):
+    assert documents_tool(notes)("holiday allowance").startswith("leave.md: (Annual leave)")
+
+
+def test_a_folder_that_is_not_there():
+    with pytest.raises(InputError, match="no folder"):
+        documents_tool("nowhere")
+
+
+def test_a_heading_after_a_no_break_space_is_the_title():
+    save("notes/x.md", "#\u00a0Elm Road garden\n\nIt is open.")
+    assert documents_tool("notes")("open") == "x.md: (Elm Road garden) It is open."
