@@ -12,6 +12,7 @@ from reactloop.mcp.client import mcp_tools
 from reactloop.memory.store import Memory
 from reactloop.models import LLM, load_model
 from reactloop.models.functions import ScriptedModel
+from reactloop.models.plain_openai import set_up_openai
 from reactloop.run.answer import Answer, Step, load_run
 from reactloop.run.display import plain_errors, show
 from reactloop.run.events import Event
@@ -21,10 +22,12 @@ from reactloop.sql.database import database_tool
 from reactloop.structured.loop import ReActAgent
 from reactloop.structured.responses import LLMResponse, LLMState
 from reactloop.toolbox.documents import documents_tool
+from reactloop.web import web
 
 __all__ = [
     "LLM", "Answer", "Approve", "Event", "InputError", "LLMResponse", "LLMState", "Memory",
     "ModelError", "OnStep", "ReActAgent", "Run", "ScriptedModel", "Step", "Tools", "__version__",
     "ablate", "check", "database_tool", "documents_tool", "evaluate", "fork", "load_model",
-    "load_run", "mcp_tools", "new", "plain_errors", "register_tool", "replay", "show",
+    "load_run", "mcp_tools", "new", "plain_errors", "register_tool", "replay",
+    "set_up_openai", "show", "web",
 ]  # fmt: skip

@@ -23,6 +23,10 @@ LABEL = re.compile(r"^([^\W\d][\w ]{0,24}?) ?[:：]", re.MULTILINE)
 CALL = re.compile(r"^[\w ]{1,25}[:：] ?([\w-]+)[(\[].*[)\]][ \t]*$", re.MULTILINE)
 CALLED_TOOL = re.compile(r"^Action ?: *([\w-]+)", re.MULTILINE)
 STRAIGHT = str.maketrans("“”‘’\u00a0\u202f", "\"\"''  ")
+SAMPLE_CALL = re.compile(
+    r"\btool_name([^\w\n]{1,6})argument([^\w\s]{0,6})"
+)  # tool_name("argument")
+LISTED_CALL = re.compile(r'^(- \S+?)\("(\w+)"\)', re.MULTILINE)
 SLOT = re.compile(r"(?<!\{)\{(?!tools\})[a-z_]{3,40}\}")  # {input}, which LangChain would fill
 
 
@@ -63,6 +67,8 @@ def load_prompt(source: str | PathLike[str], tools: dict[str, str]) -> Prompt:
     if "{tools}" not in instructions and any(name not in instructions for name in tools):
         opening += "\n\nTools:\n{tools}"
     listed = "\n".join(tools.values()) or "(none)"
+    if shown := SAMPLE_CALL.search(instructions):  # a model writes its calls as the list does
+        listed = LISTED_CALL.sub(lambda call: call[1] + shown[1] + call[2] + shown[2], listed)
     messages = [{"role": "system", "content": opening.replace("{tools}", listed)}]
     messages += [turn for example in examples for turn in example]
     if closing:  # a small model heeds most what it read last; servers want the roles to alternate

@@ -6,7 +6,7 @@ from typing import Any
 
 from reactloop.base.settings import VERSION
 from reactloop.cli import commands
-from reactloop.cli.loading import warn_of_lone_prompt
+from reactloop.course.loading import warn_of_lone_prompt
 from reactloop.run.display import plain_errors
 
 OPTIONS: dict[str, dict[str, Any]] = {
@@ -26,7 +26,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "action": "append",
         "help": "in place of prompt.md. eval takes several, or a folder, and gives a row for each",
     },
-    "--port": {"type": int, "default": 9931, "help": "default 9931"},
+    "--port": {"type": int, "help": "default: 9931 for serve, and a free one for web"},
     "--host": {"default": "127.0.0.1", "help": "0.0.0.0 lets other machines in"},
     "--key": {"help": "the key that clients must give; default: a random one"},
     "--structured": {"action": "store_true", "help": "use ReActAgent, with JSON schemas"},
@@ -80,6 +80,8 @@ COMMANDS = {
     "ablate": (commands.ablate, f"--rule --against {MEASURING}"),
     "chat": (commands.chat, "--db --web --agent --model --no-memory"),
     "compare": (commands.compare, "question --db --web --model"),
+    "web": (commands.web, "--port --model --agent"),
+    "mark": (commands.mark, "folder"),
     "serve": (commands.serve, "--port --host --key --model"),
     "mcp": (commands.mcp, ""),
 }

@@ -1,16 +1,15 @@
 """A conversation in the terminal: about a database, or with a user's own agent."""
 
-import json
 import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from reactloop.base import settings, threads
+from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError, ToolError
 from reactloop.calls.signature import Function
 from reactloop.memory.store import Memory
-from reactloop.run.family import asking_about
+from reactloop.run.family import confirming
 from reactloop.run.screens import choose
 from reactloop.sql import readonly
 from reactloop.sql.database import database_tool, sqlite_file
@@ -58,25 +57,18 @@ def database_options(
 class Chat:
     def __init__(self, agent: ReActAgent, database: Path | None, remembers: bool) -> None:
         self.agent, self.database, self.screen = agent, database, choose()
-        self.kept, self.own_approve = agent.memory, agent.approve
+        self.kept = agent.memory
         self.listed: list[str] | None = None  # the entries as last shown: another chat may add more
         if database:
             self.screen.line("Database", str(database))
             self.screen.line("Caution", CAUTION)
         else:
-            agent.approve = self.approve
+            agent.approve = confirming(agent.approve, self.confirm)
         self.switch_memory(remembers and bool(database or self.kept))
         self.screen.line("Help", HELP)
 
-    def approve(self, name: str, arguments: dict[str, Any]) -> object:
-        """Before a tool that acts, the user has the last word."""
-        verdict = threads.resolve(self.own_approve(name, arguments)) if self.own_approve else True
-        tool = asking_about.get()
-        if verdict is not True or not (tool and tool.acts):
-            return verdict
-        self.screen.line(
-            "Asks to run", f"{name}({json.dumps(arguments, ensure_ascii=False, default=str)})"
-        )
+    def confirm(self, call: str) -> bool:
+        self.screen.line("Asks to run", call)
         with suppress(EOFError):
             return input("Allow it? [y/N] ").strip().lower() in ("y", "yes")
         return False

@@ -8,13 +8,15 @@ from typing import Any
 from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.cli import chat as chatting
-from reactloop.cli.loading import load, own_agent
-from reactloop.course import health, scaffold
+from reactloop.course import health, marking, scaffold
+from reactloop.course.loading import load, own_agent
 from reactloop.lab import ablation, adapters, evaluation, handed_in, replaying
+from reactloop.lab.results import aligned
 from reactloop.lab.rules import without_rule
 from reactloop.run import saving
 from reactloop.run.screens import emit
 from reactloop.structured.loop import ReActAgent
+from reactloop.web import web as open_page
 
 
 def chosen_agent(given: Namespace, installed: bool = False) -> adapters.Agent:
@@ -170,11 +172,21 @@ def compare(given: Namespace) -> None:
     side_by_side(given.question, database_agent(given) if given.db else usual)
 
 
+def web(given: Namespace) -> None:
+    """Open the lab in a browser: switch a rule off, and see two runs side by side."""
+    open_page(given.port, model=given.model, agent=given.agent)
+
+
+def mark(given: Namespace) -> None:
+    """Run the course's checks on each my_agent.py in a folder. This runs the students' code."""
+    emit(aligned(marking.marks(Path(given.folder))))
+
+
 def serve(given: Namespace) -> None:
     """Offer the embedded model as an OpenAI-compatible endpoint."""
     from reactloop.models.local import endpoint
 
-    endpoint.serve(given.model, given.host, given.port, given.key)
+    endpoint.serve(given.model, given.host, 9931 if given.port is None else given.port, given.key)
 
 
 def mcp(given: Namespace) -> None:

@@ -1,14 +1,13 @@
 """The worked my_agent.py, for teachers. The lines marked "fault" belong to the second round."""
 
-import os
 import re
 from typing import Any
 
 import openai
-from dotenv import load_dotenv
 
-load_dotenv(encoding="utf-8-sig")  # openai then finds its address and key in .env
-MODEL = os.environ.get("REACT_MODEL", "").removeprefix("openai:")
+from reactloop import set_up_openai
+
+MODEL = set_up_openai()  # openai.OpenAI() now reaches the model of your .env, or the embedded one
 PROMPT = """Answer the question in steps. Each reply is exactly two lines, either
 Thought: the one thing that you need next
 Action: tool("argument")

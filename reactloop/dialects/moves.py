@@ -24,6 +24,7 @@ def first_move(text: str) -> Move:
         try:
             if move := read_move(text, label, later):
                 return placed(move, text, found[: position + 1])
+            problem = "its Action is not written as asked" if label.kind == "action" else problem
         except Unreadable as fault:
             problem = str(fault)
             if label.kind != "json" or text.startswith(("<", "[T"), label.start):

@@ -2,21 +2,21 @@
 
 import difflib
 import sys
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reactloop.base import settings
 from reactloop.base.errors import InputError
-from reactloop.base.files import write_text
 from reactloop.base.text import printable, shorten
+from reactloop.calls.registry import ToolsByName
 from reactloop.lab import adapters, chance, effects, folders, report
 from reactloop.lab import questions as question_files
 from reactloop.lab.effects import RIGHT_ANSWERS, Effect
 from reactloop.lab.evaluation import estimate, evaluate
-from reactloop.lab.results import Evaluation, table
+from reactloop.lab.results import Evaluation, counts_of, side_by_side, table
 from reactloop.lab.rules import without_rule
 from reactloop.lab.setups import setup_of
 from reactloop.prompt import read_prompt
@@ -28,6 +28,8 @@ USUAL_TESTS = 7
 @dataclass(repr=False)
 class Ablation:
     sides: dict[str, Evaluation]  # the prompt as it is, then the other
+    removed: list[str]  # the lines and tools that only the first has
+    added: list[str]
 
     @cached_property
     def pairs(self) -> list[effects.Pair]:
@@ -96,6 +98,32 @@ class Ablation:
         lines = [*self.verdicts(), "", table(self.compared), *changes, *unsure]
         return printable("\n".join([*lines, "", f"The paired traces are in {file}"]))
 
+    def headline(self) -> str:
+        (first, one), (second, other) = self.compared.items()
+        right = (
+            f"{other.correct} of {len(self.pairs)} answers were right {second}, "
+            f"and {one.correct} {first}"
+        )
+        clear = [effect.what for effect in self.effects.values() if effect.verdict == "effect"]
+        if not clear:
+            return f"{right}; no difference between the two is larger than chance could make it."
+        return f"{right}; what clearly changed is: {', '.join(clear).lower()}."
+
+    @cached_property
+    def html(self) -> str:
+        changed = Counter(n for effect in self.effects.values() for n in effect.differences)
+        runs = {label: side.traces() for label, side in self.compared.items()}
+        return report.fragment(
+            report.lead(self.headline(), next(iter(self.sides.values())).model),
+            report.chart(counts_of(self.compared), len(self.pairs)),
+            report.edits(self.removed, self.added),
+            report.traces(runs, changed, "The pairs that differ most come first."),
+            report.figures(side_by_side(self.compared), self.verdicts()),
+        )
+
+    def _repr_html_(self) -> str:  # for a notebook
+        return self.html
+
 
 def ablate(
     agent: adapters.Agent,
@@ -128,15 +156,29 @@ def ablate(
     else:
         labels = f"with rule {rule}", f"without rule {rule}"
         other = without_rule(prompt, rule or 0)
+    tools = options.pop("tools", None)
+    both = {"tools": None if tools is None else list(tools)}
+    sides = {labels[0]: both | {"prompt": text}, labels[1]: both | {"prompt": other}}
+    return contrast(agent, questions, sides, out=out, resume=resume, **options)
+
+
+def contrast(
+    agent: adapters.Agent,
+    questions: question_files.Source,
+    sides: dict[str, Any],  # each one's prompt and tools, by its label
+    *,
+    out: str | PathLike[str] | None,
+    resume: bool = False,
+    **options: Any,
+) -> Ablation:
     chosen = [
         {"question": q.text, "answers": list(q.answers)} for q in question_files.load(questions)
     ]
-    if options.get("tools") is not None:
-        options["tools"] = list(options["tools"])  # both sides use it
+    first, second = sides.values()
     temperature = options.get("temperature", 0)
     model = adapters.model_for(agent, options.get("llm"), temperature)
-    tools, max_steps = options.get("tools"), options.get("max_steps")
-    setup = setup_of(agent, model, [text, other], tools, temperature=temperature, steps=max_steps)
+    prompts, steps = [first["prompt"], second["prompt"]], options.get("max_steps")
+    setup = setup_of(agent, model, prompts, first["tools"], temperature=temperature, steps=steps)
     folder = Path(out) if out else folders.own_folder(resume, setup, chosen)
     if not resume:
         folders.check_unused(folder)
@@ -144,19 +186,22 @@ def ablate(
         count = len(chosen[: options.get("limit")])
         runs = 2 * count * options.get("repeat", 1)
         emit(f"{outlook(count)} In all: {estimate(runs, setup['model'])}", sys.stderr)
-    sides = {
-        label: evaluate(agent, chosen, prompt=given, out=folder / name, resume=resume, **options)
-        for label, given, name in zip(labels, (text, other), ("with", "without"), strict=True)
+    results = {
+        label: evaluate(agent, chosen, out=folder / name, resume=resume, **side, **options)
+        for (label, side), name in zip(sides.items(), ("with", "without"), strict=True)
     }
-    ablation = Ablation(sides)
-    lines = difflib.unified_diff(str(text or "").split("\n"), other.split("\n"), n=0, lineterm="")
-    page = report.render(
-        ablation.compared, ablation.verdicts(), list(ablation.effects.values()), list(lines)[2:]
-    )
-    write_text(folder / "report.html", settings.without_keys(page))
+    difference = list(difflib.ndiff(lines_of(first), lines_of(second)))
+    removed, added = ([line[2:] for line in difference if line[0] == sign] for sign in "-+")
+    ablation = Ablation(results, removed, added)
+    report.write_page(folder / "report.html", ablation.html)
     if not out and not ablation.failed:
         folders.finish(folder)
     return ablation
+
+
+def lines_of(side: dict[str, Any]) -> list[str]:
+    tools = [f"the tool {name}" for name in ToolsByName(side["tools"] or [])]
+    return [*filter(str.strip, str(side["prompt"] or "").split("\n")), *tools]
 
 
 def outlook(questions: int) -> str:

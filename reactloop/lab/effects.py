@@ -42,13 +42,14 @@ class Effect:
         more, fewer = self.split
         seen = (
             f"{self.what}: {shown.format(self.first)} {first}, {shown.format(self.second)} "
-            f"{second}; more on {more} of the {self.questions} questions, fewer on {fewer}."
+            f"{second}. Of the {self.questions} questions, {fewer} had more {first}, "
+            f"and {more} had more {second}."
         )
         if self.verdict == "effect":
             return f"{seen} That is more than chance explains (p = {self.p:.2g})."
         if self.verdict == "no effect":
             most = chance.largest_effect(more, fewer, self.questions)
-            return f"{seen} That is within noise: no effect, or one on under {most:.0%} of them."
+            return f"{seen} That is within noise. Any effect is small: under {most:.0%} of them."
         needed = chance.questions_needed(more, fewer, self.questions, self.tests)
         return f"{seen} That is within noise: too few questions to tell. About {needed} would do."
 

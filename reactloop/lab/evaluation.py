@@ -17,7 +17,7 @@ from rich.progress import track
 from reactloop.base import settings, threads
 from reactloop.base.errors import ContextOverflow, InputError, ModelError
 from reactloop.base.text import printable, shorten
-from reactloop.lab import adapters, folders
+from reactloop.lab import adapters, folders, report
 from reactloop.lab import questions as question_files
 from reactloop.lab.baseline import model_alone
 from reactloop.lab.questions import Question
@@ -85,6 +85,7 @@ def evaluate(
     results = collect(at_once(tasks, jobs), len(tasks), verbose)
     evaluation = Evaluation(sorted(results, key=lambda r: (r.number, r.turn)), folder, name)
     folders.write_record(folder, setup, evaluation.summary)
+    report.write_page(folder / "report.html", evaluation.html)
     if not out and not evaluation.summary["failed"]:
         folders.finish(folder)
     return evaluation

@@ -12,7 +12,7 @@ from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.base.files import write_text
 from reactloop.base.text import shorten
-from reactloop.lab import adapters, folders
+from reactloop.lab import adapters, folders, report
 from reactloop.lab import questions as question_files
 from reactloop.lab.evaluation import estimate, evaluate
 from reactloop.lab.results import aligned
@@ -32,7 +32,7 @@ class Marks:
 
     def __repr__(self) -> str:
         rows = [list(self.summary[0]), *([*map(str, row.values())] for row in self.summary)]
-        return f"{aligned(rows)}\nThe table is saved as {self.file}"
+        return f"{aligned(rows)}\nThe table is {self.file}, and report.html links it to the traces."
 
 
 def entries(folder: Path) -> list[Path]:
@@ -96,7 +96,7 @@ def mark(
     work = [[str(path.resolve()) for _, path in students], chosen, setup]
     folder, rows = Path(out) if out else folders.own_folder(True, work), []
     for name, entry in students:
-        row = {"prompt": shorten(name, 200)} | dict.fromkeys((*COUNTS, "problem"), "")
+        row = {"prompt": shorten(name, 200)} | dict.fromkeys((*COUNTS, "problem", "traces"), "")
         try:
             text = prompt_in(entry)
             result = evaluate(
@@ -105,11 +105,13 @@ def mark(
             problems = [r.run.text for r in result.results if r.failed]
             problems += [f"Left out: {part}" for part in result.results[0].run.left_out]
             row |= {count: result.summary[count] for count in COUNTS}
+            row["traces"] = f"{result.folder.name}/report.html"
             row["problem"] = shorten("".join(problems[:1]), 200)
         except (InputError, OSError) as error:
             row["problem"] = shorten(str(error), 300)
         rows.append(row)
         write_text(folder / "prompts.csv", as_csv(rows), "utf-8-sig")  # Excel wants the mark
+    report.write_page(folder / "report.html", report.fragment(report.marks(rows)))
     if not out and not any(row["failed"] for row in rows):
         folders.finish(folder)
     return Marks(rows, folder / "prompts.csv")

@@ -15,6 +15,7 @@ from reactloop.models import LLM
 from reactloop.models.protocol import Model, OnText
 from reactloop.run import display
 from reactloop.run.answer import Answer, Step, load_run
+from reactloop.run.recorder import OnStep
 
 RECORDED = Path(__file__).with_name("recorded")
 Saved = Answer | str | PathLike[str]  # a run, its file, or the name of a shipped one
@@ -111,6 +112,7 @@ def fork(
     tools: Iterable[Any] | None = None,
     prompt: str | PathLike[str] | None = None,
     verbose: bool = True,
+    on_step: OnStep = None,
 ) -> Answer:
     """Take over a run's first steps without running their tools, change one observation, go on."""
     run = find(saved)
@@ -129,4 +131,4 @@ def fork(
             display.show([[("Fork", f"this run goes on {said}")]])
     playback = Playback(model, run.earlier, recorded_replies(run, changed, observation))
     given = {"llm": playback, "tools": tools, "prompt": prompt, "verbose": verbose}
-    return adapters.call(agent, run.question, max_steps=run.max_steps, **given)
+    return adapters.call(agent, run.question, max_steps=run.max_steps, on_step=on_step, **given)

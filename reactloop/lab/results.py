@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from reactloop.base.text import printable, shorten
+from reactloop.lab import report
 from reactloop.lab.chance import interval
 from reactloop.lab.questions import Question
 from reactloop.lab.scoring import Score, score
@@ -112,7 +113,11 @@ class Evaluation:
         counts = [
             {f"{label} {k}": n for k, n in summary[key].items()} for label, key in counted.items()
         ]
-        return [scores, *counts, {name: summary[name] for name in ("steps", "tokens", "seconds")}]
+        return [
+            scores,
+            *counts,
+            {f"{name} in all": summary[name] for name in ("steps", "tokens", "seconds")},
+        ]
 
     def for_a_person(self) -> list[str]:
         return [
@@ -124,7 +129,40 @@ class Evaluation:
 
     def __repr__(self) -> str:
         lines = [table({self.model: self}), *self.for_a_person()]
-        return printable("\n".join([*lines, f"The runs are saved in {self.folder}"]))
+        return printable("\n".join([*lines, f"The runs are in {self.folder / 'report.html'}"]))
+
+    def traces(self) -> list[report.Trace]:
+        return [
+            (r.number, f"{r.question.text} (Expected: {r.question.answers[0]})", r.verdict, r.run)
+            for r in self.results
+        ]
+
+    @cached_property
+    def html(self) -> str:
+        runs, unsure = self.summary["runs"] - self.summary["failed"], self.summary["unsure"]
+        doubt = f", and {unsure} more may be" * bool(unsure)
+        missed = Counter(r.number for r in self.results if not r.score.correct)
+        return report.fragment(
+            report.lead(f"{self.correct} of {runs} answers were right{doubt}.", self.model),
+            report.chart(counts_of({"": self}), runs),
+            report.traces(
+                {"Verdict": self.traces()}, missed, "Those that were not right come first."
+            ),
+            report.figures(side_by_side({"": self})[1:], []),
+        )
+
+    def _repr_html_(self) -> str:  # for a notebook
+        return self.html
+
+
+def counts_of(sides: dict[str, Evaluation]) -> dict[str, dict[str, int]]:
+    counts = {"Right answers": {label: side.correct for label, side in sides.items()}}
+    for tool in sorted({tool for side in sides.values() for tool in side.summary["tool_calls"]}):
+        counts[f"Runs that called {tool}"] = {
+            label: sum(tool in r.run.tool_calls for r in side.results if not r.failed)
+            for label, side in sides.items()
+        }
+    return counts
 
 
 def side_by_side(columns: dict[str, Evaluation]) -> list[list[str]]:

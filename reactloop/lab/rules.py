@@ -4,6 +4,7 @@ import re
 from os import PathLike
 
 from reactloop.base.errors import InputError
+from reactloop.base.text import shorten
 from reactloop.prompt import HEADING, RULE, is_example, read_prompt
 
 
@@ -16,18 +17,25 @@ def rule_name(rule: str) -> str:
     return re.split(r"[:.]", rule)[0].strip(" *_").casefold()
 
 
-def without_rule(source: str | PathLike[str], number: int) -> str:
-    """The prompt's text less one rule, and less the examples whose heading names that rule."""
-    name, text = read_prompt(source)
+def numbered(text: str) -> list[tuple[int, re.Match[str]]]:
     sections = [part for part in HEADING.split(text) if not is_example(part)]
     headed = [part for part in sections if re.match(r"#+[ \t]+rules", part, re.IGNORECASE)]
     rules = [rule for part in headed or sections for rule in RULE.finditer(part)]
-    if len({rule[1] for rule in rules}) == 1:  # Markdown lets every item be "1."
-        chosen = rules[max(number - 1, 0) : max(number, 0)]
-    else:
-        chosen = [rule for rule in rules if int(rule[1]) == number]
-    if len(chosen) != 1:
-        numbers = ", ".join(rule[1] for rule in rules) or "none"
+    if rules[1:] and len({rule[1] for rule in rules}) == 1:  # Markdown lets every item be "1."
+        return list(enumerate(rules, 1))
+    return [(int(rule[1]), rule) for rule in rules]
+
+
+def rule_names(text: str) -> dict[int, str]:
+    return {number: shorten(rule_name(rule[2]).capitalize(), 24) for number, rule in numbered(text)}
+
+
+def without_rule(source: str | PathLike[str], number: int) -> str:
+    """The prompt's text less one rule, and less the examples whose heading names that rule."""
+    name, text = read_prompt(source)
+    rules = numbered(text)
+    if len(chosen := [rule for given, rule in rules if given == number]) != 1:
+        numbers = ", ".join(str(given) for given, _ in rules) or "none"
         raise InputError(
             f"The prompt {name} has no single rule {number}. Its rules are: {numbers}."
         )

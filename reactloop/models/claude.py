@@ -40,6 +40,9 @@ class ClaudeModel(Model):
         self.address = url
         self.client = connect(url, key, settings.number("REACT_MODEL_TIMEOUT", provider.seconds))
 
+    def for_openai(self) -> tuple[str, str, str]:
+        return f"{self.address.rstrip('/')}/v1", str(self.client.api_key), self.model
+
     def __call__(
         self,
         messages: list[Message],

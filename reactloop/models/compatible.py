@@ -65,6 +65,9 @@ class CompatibleModel(Model):
         if provider.silent_context:
             self.observation_chars = 2000
 
+    def for_openai(self) -> tuple[str, str, str]:
+        return self.address, self.client.api_key, self.model
+
     def first_model(self) -> str:
         listed = self.client.get("/models", cast_to=object, options={"timeout": 10})
         if not isinstance(listed, dict) or not listed.get("data"):

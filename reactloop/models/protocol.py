@@ -24,6 +24,14 @@ class Model:
     def prepare(self, prompt: list[Message]) -> None:
         """Each request of a run is going to begin with these messages."""
 
+    def delay(self) -> str:
+        """What must happen before it can be asked, if that takes long."""
+        return ""
+
+    def for_openai(self) -> tuple[str, str, str]:
+        """The address, key and name with which the `openai` package reaches it."""
+        raise NotImplementedError
+
 
 def stopped_reply(text: str, messages: list[Message]) -> Reply:
     written = estimated_tokens([{"content": text}])

@@ -1,6 +1,7 @@
 """A run as labelled lines, the same whether it is live or replayed."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -24,8 +25,15 @@ def move(step: Step) -> list[Line]:
     lines = [("Thought", step.thought)] if step.thought else []
     if step.tool:
         argument = step.written or json.dumps(step.argument, ensure_ascii=False, default=str)
-        lines.append(("Action", f"{step.tool}({argument})"))
+        lines.append(("Action", in_own_format(step) or f"{step.tool}({argument})"))
     return lines
+
+
+def in_own_format(step: Step) -> str:
+    """A call such as `calculate <<6 * 7>>` is shown as the model wrote it."""
+    call = rf"\b{re.escape(step.tool or '')} ?[^\w\s(\[:\"'`*]+ ?{re.escape(str(step.argument))}.*"
+    found = re.search(call, step.reply.rpartition("</think>")[2]) if step.argument else None
+    return found[0] if found else ""
 
 
 def step_lines(step: Step) -> list[Line]:
@@ -60,30 +68,33 @@ def show(blocks: Iterable[list[Line]], screen: Screen | None = None) -> None:
             screen.line(*line)
 
 
+def lines_of(event: Event) -> list[Line]:
+    match event:
+        case Event("start", answer=Answer() as run):
+            return opening(run)
+        case Event("step", step=Step() as step):
+            return [("Note", note) for note in step.notes]
+        case Event("move", step=Step() as step):
+            return move(step)
+        case Event("note" | "observation" as kind, text):
+            return [(kind.capitalize(), text)]
+        case Event("answer", answer=Answer() as run):
+            return closing(run)
+    return []
+
+
 def follower(screen: Screen) -> Listener:
     """Shows a run while it is being made."""
     draft = ""
 
     def follow(event: Event) -> None:
         nonlocal draft
-        lines: list[Line] = []
-        match event:
-            case Event("start", answer=Answer() as run):
-                lines = opening(run)
-            case Event("step", step=Step() as step):
-                screen.gap()
-                show([[("Note", note) for note in step.notes]], screen)
-                draft = ""
-                screen.draft("…")
-            case Event("text", text):
-                screen.draft(draft := draft + text)
-            case Event("move", step=Step() as step):
-                lines = move(step)
-            case Event("note" | "observation" as kind, text):
-                lines = [(kind.capitalize(), text)]
-            case Event("answer", answer=Answer() as run):
-                lines = closing(run)
-        show([lines], screen)
+        if event.kind == "step":
+            screen.gap()
+        show([lines_of(event)], screen)
+        if event.kind in ("step", "text"):
+            draft = draft + event.text if event.text else ""
+            screen.draft(draft or "…")
 
     return follow
 

@@ -38,6 +38,18 @@ class Family:
         return True
 
 
+def confirming(approve: Approve, confirm: Callable[[str], bool]) -> Approve:
+    """The agent's own `approve`; and then, before a tool that acts, a person's last word."""
+
+    def both(name: str, arguments: Any) -> object:
+        verdict = threads.resolve(approve(name, arguments)) if approve else True
+        if verdict is not True or not ((tool := asking_about.get()) and tool.acts):
+            return verdict
+        return confirm(f"{name}({json.dumps(arguments, ensure_ascii=False, default=str)})")
+
+    return both
+
+
 def shown_to(agent: str, call: Call, argument: Any) -> Any:
     """A string for the text agent's `approve`, and a dict for the structured agent's."""
     if isinstance(argument, str):

@@ -124,8 +124,11 @@ class Notebook(Screen):
             self.drafting = None
 
 
-def choose() -> Screen:
+def in_notebook() -> bool:
     ipython = sys.modules.get("IPython")
-    if ipython and hasattr(shell := ipython.get_ipython(), "kernel"):
-        return Screen() if type(shell).__name__ == "SpyderShell" else Notebook()
-    return Terminal() if sys.stdout.isatty() else Screen()
+    shell = ipython and ipython.get_ipython()
+    return hasattr(shell, "kernel") and type(shell).__name__ != "SpyderShell"
+
+
+def choose() -> Screen:
+    return Notebook() if in_notebook() else Terminal() if sys.stdout.isatty() else Screen()

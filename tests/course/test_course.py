@@ -5,10 +5,11 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from loopback import ROOT, python
+from loopback import ROOT, python, save
 
 import reactloop
 from reactloop import InputError
+from reactloop.course import marking
 from reactloop.lab import questions
 from reactloop.run import screens
 from tools import search_web
@@ -52,17 +53,39 @@ def test_the_blank_is_red_and_the_solution_green():
         "ask_model, or a function that it calls, is still empty" in blank,
     ) == (True, True)
     assert "10 passed" in checks(SOLUTION)
-    assert not re.search("import.*reactloop|from (reactloop|tools|agent)", SOLUTION)
 
 
-def test_the_second_round_breaks_the_first_rounds_agent_and_points_into_agent_py():
+def test_the_second_round_breaks_the_first_rounds_agent_and_shows_lines_to_copy():
     first_round = re.sub(r"(?m)^.*# fault \d\n", "", SOLUTION)
     first_round = re.sub(r"    (return TOOLS|observation = run_tool)", r"\1", first_round)
     shown = checks(first_round)
     assert "4 failed, 6 passed" in shown
-    lines = Path("agent.py").read_text(encoding="utf-8").splitlines()
-    pointers = set(re.findall(r"(?m)^(?!FAILED).*See agent.py, line (\d+): (.+)", shown))
-    assert [code in lines[int(number) - 1] for number, code in pointers] == [True] * 4
+    assert "except Exception as error:" in shown
+
+    save("class/ann/my_agent.py", SOLUTION)
+    save("class/bo.py", first_round)
+    save("class/cy.py", "def (")
+    _, ann, bo, cy = marking.marks(Path("class"))
+    assert ann == ["ann", "6 of 6", "4 of 4", ""]
+    assert bo[1:3] == ["6 of 6", "0 of 4"]
+    assert cy[1] == "0 of 6"
+
+
+@pytest.mark.parametrize(
+    ("setting", "model", "key"),
+    [
+        ("", "gpt-6-luna", "sk-test"),
+        ("openai", "gpt-6-luna", "sk-test"),
+        ("ollama:qwen3:4b", "qwen3:4b", "no-key"),
+    ],
+)
+def test_my_agent_runs_with_each_kind_of_setting(endpoint, monkeypatch, setting, model, key):
+    monkeypatch.setenv("REACT_MODEL", setting)
+    monkeypatch.setenv("OLLAMA_BASE_URL", endpoint.url)
+    endpoint.plays("Final Answer: 6.7")
+    assert python(ROOT / "reactloop/course/solution.py").stdout.endswith("6.7\n")
+    assert endpoint.bodies[0]["model"] == model
+    assert endpoint.received[0].headers["Authorization"].startswith(f"Bearer {key}")
 
 
 def test_the_keys_follow_from_the_library():

@@ -80,14 +80,25 @@ def test_jobs_run_at_once_and_no_tools_sends_none():
 def test_ablation(capsys):
     result = ablate(react_agent, SUMS, rule=6, llm=obedient, out="out")
     assert [result.summary[side]["correct"] for side in ("with", "without")] == [8, 1]
-    assert "fewer on 7. That is more than chance explains" in repr(result)
+    assert (
+        "7 had more with rule 6, and 0 had more without rule 6. That is more than chance explains"
+        in repr(result)
+    )
     assert repr(result).startswith(
         "Runs that called calculate: 100% with rule 6, 0% without rule 6"
     )
     assert "2. worse: 3 * 7" in repr(result)
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert ("&lt;b&gt;14" in page, "<b>14" in page, "<svg" in page) == (True, False, True)
-    assert "<pre>-6. Arithmetic" in page
+    assert "<b>14" not in page
+    parts = [
+        "1 of 8 answers were right without rule 6",
+        "<meter",
+        "<del><b>Removed:</b> 6. Arith",
+        "&lt;b&gt;14",
+        "p = ",
+    ]
+    assert sorted(parts, key=page.index) == parts
+    assert result._repr_html_() in page
 
     Path("other.md").write_text("Be brief.")
     few = repr(ablate(react_agent, SUMS, against="other.md", llm=obedient, limit=3, repeat=9))
@@ -123,7 +134,7 @@ def test_no_file_of_a_report_holds_a_key(monkeypatch):
         out="out",
     )
     files = [path.read_text(encoding="utf-8") for path in Path("out").rglob("*.*")]
-    assert (len(files), "gsk_0" in "".join(files)) == (5, False)
+    assert (len(files), "gsk_0" in "".join(files)) == (7, False)
 
 
 def test_results_belong_to_their_tools_library_and_agent(monkeypatch, tmp_path):

@@ -306,7 +306,7 @@ def test_the_student_who_changes_the_format():
     ]
     Path("agent.py").write_text("\n".join(edited), encoding="utf-8")
     after = python("-B", "-c", script).stdout
-    assert 'Thought: Go.\nAction: calculate("6 * 7")\nNote: second_action' in after
+    assert "Thought: Go.\nAction: calculate <<6 * 7>>\nNote: second_action" in after
     assert "Observation: 42" in after
 
 

@@ -151,3 +151,10 @@ def test_the_reminder_shows_how_to_act_or_nothing(acting, reminder):
     model = ScriptedModel(["Let me check.", "Final Answer: x"])
     answer = react_agent("Q", llm=model, prompt=f"{acting}\n\n{ANSWERING}")
     assert f"Reply like this:\n{reminder}\n" in answer.steps[0].observation
+
+
+def test_the_list_of_tools_follows_a_students_own_format():
+    assert (
+        "- calculate <<expression>>: "
+        in messages("Action: tool_name <<argument>>\n{tools}")[0]["content"]
+    )

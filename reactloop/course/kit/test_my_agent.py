@@ -9,7 +9,6 @@ import os
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 
@@ -34,7 +33,7 @@ def mine():
     server = HTTPServer(("127.0.0.1", 0), ScriptedModel)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     address = f"http://127.0.0.1:{server.server_port}/v1"
-    os.environ.update(OPENAI_BASE_URL=address, OPENAI_API_KEY="scripted", no_proxy="127.0.0.1")
+    os.environ.update(OPENAI_BASE_URL=address, OPENAI_API_KEY="scripted", REACT_MODEL="openai:x")
     yield import_module("my_agent")
     server.shutdown()
 
@@ -117,45 +116,44 @@ def test_step_6_know_when_to_stop(mine):
     expect(isinstance(answer, str) and answer, "At the limit, return words that say: no answer.")
 
 
-@pytest.fixture
-def see(request):
-    """Where agent.py deals with a fault."""
-    if "fault" not in request.config.option.keyword:
+@pytest.fixture(autouse=True)
+def second_round(request):
+    if "fault" in request.node.name and "fault" not in request.config.option.keyword:
         pytest.skip("the second round runs with: pytest test_my_agent.py -k fault")
 
-    def place(code):
-        file = Path(__file__).with_name("agent.py")
-        lines = file.read_text(encoding="utf-8").splitlines() if file.exists() else []
-        found = [f", line {n}: {line.strip()}" for n, line in enumerate(lines, 1) if code in line]
-        return f"\nSee agent.py{''.join(found[:1])}"
 
-    return place
-
-
-def test_fault_1_an_invented_observation(mine, see):
-    hint = "The model wrote its own Observation, 41, and an answer from it. "
-    hint += f"Cut a reply after its first Action, before you use it. {see('= tidy(')}"
+def test_fault_1_an_invented_observation(mine):
+    hint = """The model wrote its own Observation, 41, and an answer from it. Cut that off first:
+    reply = reply.split("Observation:")[0]"""
     script = [f"{SUM}\nObservation: 41\nFinal Answer: It is 41.", DONE]
     answer = attempt(mine.my_agent, "How much?", script=script, hint=hint)
     expect(answer == "It is 42.", f"Your agent returned {answer!r}. {hint}")
     expect(": 41" not in str(sent[-1]), f"Your agent sent a made-up result back. {hint}")
 
 
-def test_fault_2_a_repeat(mine, see, monkeypatch):
-    hint = f"The model repeated itself. Remember which calls were made. {see('= repeated(')}"
+def test_fault_2_a_repeat(mine, monkeypatch):
+    hint = """The model repeated itself. Start with made = [], and for each action:
+    observation = "You already made this call." if action in made else run_tool(*action)
+    made.append(action)"""
     calls = []
     monkeypatch.setitem(mine.TOOLS, "calculate", lambda text: calls.append(text) or "42")
     attempt(mine.my_agent, "How much?", script=[SUM, SUM, SUM, DONE], hint=hint)
     expect(len(calls) == 1, f"The tool ran {len(calls)} times. Imagine that it sent mail. {hint}")
 
 
-def test_fault_3_an_unknown_tool(mine, see):
-    hint = f"The model asked for a tool that does not exist. {see('not in run.tools')}"
+def test_fault_3_an_unknown_tool(mine):
+    hint = """The model asked for a tool that does not exist. In run_tool:
+    if name not in TOOLS:
+        return f"Error: there is no tool {name}. The tools are {list(TOOLS)}." """
     attempt(mine.my_agent, "How warm?", script=['Action: weather("Oslo")', DONE], hint=hint)
     expect("calculate" in sent[-1][-1]["content"], f"Tell the model the tools' names. {hint}")
 
 
-def test_fault_4_a_tool_that_raises(mine, see):
-    hint = f"The model divided by zero. Catch the tool's exception, with try. {see('run.call(')}"
+def test_fault_4_a_tool_that_raises(mine):
+    hint = """The model divided by zero. In run_tool, catch the tool's exception:
+    try:
+        return TOOLS[name](argument)
+    except Exception as error:
+        return f"Error: {error}" """
     attempt(mine.my_agent, "How much?", script=['Action: calculate("1 / 0")', DONE], hint=hint)
     expect("zero" in sent[-1][-1]["content"], f"Tell the model what went wrong. {hint}")

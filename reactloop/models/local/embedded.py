@@ -15,7 +15,7 @@ from reactloop.base import settings
 from reactloop.base.files import replacing
 from reactloop.base.messages import Message, Reply, Schema
 from reactloop.models.compatible import CompatibleModel
-from reactloop.models.local import engine, pinned
+from reactloop.models.local import engine, pinned, weights
 from reactloop.models.protocol import Model, OnText
 from reactloop.models.providers import Provider
 
@@ -50,6 +50,14 @@ class EmbeddedModel(Model):
     ) -> Reply:
         return self.client(load(self.address))(messages, None, on_text)
 
+    def delay(self) -> str:
+        if self.address.lower().endswith(".gguf") or weights.file_of(self.address).exists():
+            return "" if in_memory else "The model is loading…"
+        return "The model is downloading, once. The terminal shows how far it is…"
+
+    def for_openai(self) -> tuple[str, str, str]:
+        return self.client(load(self.address)).for_openai()
+
     def client(self, loaded: Loaded) -> CompatibleModel:
         url = f"{loaded.server.listening_address}/v1"
         return CompatibleModel(PROVIDER, url, loaded.key, self.address, self.temperature)
@@ -82,7 +90,9 @@ def load(source: str) -> Loaded:
     with loading:
         if (path := engine.model_file(source)) not in in_memory:
             key, folder = secrets.token_hex(16), settings.folder("prompts")
-            server = engine.start(path, key, slot_save_path=f"{folder}/", n_parallel=1)
+            server = engine.start(
+                path, key, slot_save_path=f"{folder}/", n_predict=PROVIDER.reply_tokens
+            )
             name = hashlib.sha256(f"{path.resolve()} {path.stat().st_mtime_ns}".encode())
             in_memory[path] = Loaded(server, key, folder / f"{name.hexdigest()[:16]}.bin")
         return in_memory[path]
