@@ -135,11 +135,12 @@ def check_call(run: Run, name: str | None) -> Fault:
         return "no_step_left", "Error: no step is left for this call."
     if name not in run.tools:
         problem = f"Error: there is no tool named {name}. The tools are: {run.tools.names}."
-        return "unknown_tool", f"{problem} Use one of those, or say what you cannot find."
+        return "unknown_tool", f"{problem} Use one of those, or answer from what you have."
     earlier = repeated(run)  # the step that made this same call, if there is no need to redo it
     if earlier:
         problem = f"You already made this call, and it gave: {str(earlier.observation)[:200]}"
-        return "repeat", f"{problem}\nAnswer, or try something different."
+        advice = "Give your Final Answer now, from what you have, or say what you could not find."
+        return "repeat", f"{problem}\nDo not call it again. {advice}"
     verdict = run.approval()  # what `approve` returns. With no `approve`, it is True
     if verdict is not True:
         reason = verdict if isinstance(verdict, str) else ""

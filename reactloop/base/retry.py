@@ -58,7 +58,8 @@ def retry_after(error: BaseException) -> float | None:
 
     headers = getattr(getattr(error, "response", error), "headers", None) or {}
     in_body = re.search(r"retryDelay\W+([\d.]+)s", str(getattr(error, "body", "")))
-    asked = str(headers.get("Retry-After", in_body[1] if in_body else ""))
+    named = in_body or re.search(r"\bt=(\d+)", headers.get("RateLimit", ""))  # the hub's way
+    asked = str(headers.get("Retry-After", named[1] if named else ""))
     with suppress(ValueError):
         return max(0.0, float(headers.get("Retry-After-Ms", "")) / 1000)
     with suppress(ValueError):

@@ -158,10 +158,10 @@ class SchemaTool(Tool):
         return list(self.schema["properties"])
 
     def validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        from jsonschema import Draft202012Validator, validators  # they come with the extra mcp
-        from referencing import Registry
-
         try:
+            from jsonschema import Draft202012Validator, validators  # they come with the extra mcp
+            from referencing import Registry
+
             kind = validators.validator_for(self.schema, Draft202012Validator)
             validator = kind(self.schema, registry=Registry())  # an empty one fetches no $ref
             faults = list(validator.iter_errors(arguments))

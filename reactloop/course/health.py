@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
+from importlib.util import find_spec
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError
@@ -66,6 +67,8 @@ def try_tool(tool: Tool) -> Finding:
     }
     if tool.name not in samples:
         return "not tried", "It is your own, and a call might change something."
+    if tool.name == "execute_python" and not find_spec("pydantic_monty"):
+        return "not tried", "It needs pydantic-monty, which is not installed."
     with assigned(note_taker, lambda name, detail: True):  # the result tells all that matters
         (call := Call(tool, {tool.argument_names[0]: samples[tool.name]})).start()
         result = call.result()

@@ -4,18 +4,16 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 from inspect import signature
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import track
-
 from reactloop.base import settings, threads
 from reactloop.base.errors import ContextOverflow, InputError, ModelError
+from reactloop.base.progress import progress_bar
 from reactloop.base.text import printable, shorten
 from reactloop.lab import adapters, folders, report
 from reactloop.lab import questions as question_files
@@ -142,16 +140,18 @@ def at_once(tasks: Sequence[Callable[[], Outcome]], jobs: int) -> Iterator[Outco
 
 
 def collect(outcomes: Iterator[Outcome], total: int, verbose: bool) -> list[Result]:
-    results, failures, console = [], 0, Console(stderr=True)
-    has_bar = verbose and console.is_interactive and not console.is_jupyter
-    bar = track(outcomes, "Running", total, console=console, transient=True, disable=not has_bar)
-    for result, failure in bar:
-        results.append(result)
-        if verbose:
-            line = f"{shorten(result.question.text, 60)} -> {shorten(result.run.text, 90)}"
-            emit(f"[{len(results)}/{total}] {result.verdict}: {printable(line)}", sys.stderr)
-        is_lasting = isinstance(failure, ModelError | InputError)
-        failures = failures + 1 if is_lasting and not isinstance(failure, ContextOverflow) else 0
-        if failure and failures >= min(FAILURES_IN_A_ROW, total):
-            raise failure
+    results, failures = [], 0
+    with progress_bar("Running") if verbose else nullcontext() as show:
+        for result, failure in outcomes:
+            results.append(result)
+            if show:
+                line = f"{shorten(result.question.text, 60)} -> {shorten(result.run.text, 90)}"
+                emit(f"[{len(results)}/{total}] {result.verdict}: {printable(line)}", sys.stderr)
+                show(len(results), total)
+            is_lasting = isinstance(failure, ModelError | InputError)
+            failures = (
+                failures + 1 if is_lasting and not isinstance(failure, ContextOverflow) else 0
+            )
+            if failure and failures >= min(FAILURES_IN_A_ROW, total):
+                raise failure
     return results

@@ -41,13 +41,13 @@ def load_model(name: LLM = None, temperature: float = 0) -> Model:
         prefix, model = "openai", name
     provider = PROVIDERS[prefix]
     url, key = provider.address_and_key()
+    if temperature and prefix in ("anthropic", "gemini"):  # Gemini would ignore it in silence
+        raise InputError(f"The API of {prefix} takes no temperature. Leave that option out.")
     if prefix == "anthropic":
         try:
             from reactloop.models.claude import ClaudeModel
         except ImportError:
             raise ModelError(missing_extra("anthropic")) from None
-        if temperature:
-            raise InputError("Claude's API takes no temperature. Leave that option out.")
         return ClaudeModel(provider, url, key, model or provider.model)
     from reactloop.models.compatible import CompatibleModel
 

@@ -73,7 +73,8 @@ class CompatibleModel(Model):
         if not isinstance(listed, dict) or not listed.get("data"):
             name = self.provider.name
             raise ModelError(f"{name} lists no model. Load one, and set REACT_MODEL={name}:NAME.")
-        return str(listed["data"][0]["id"])
+        names = [str(model["id"]) for model in listed["data"]]
+        return min(names, key=lambda name: "embed" in name.lower())  # those cannot chat
 
     def __call__(
         self,
@@ -119,11 +120,17 @@ class CompatibleModel(Model):
             try:
                 return self.post(body, on_text)
             except (openai.APIError, faults.BadResponse) as error:
+                if faults.POOL_IS_FULL.search(faults.words_of(error)):  # also in mid-stream
+                    raise faults.BadResponse({"code": 503, "message": str(error)}) from None
                 if faults.REJECTED_CALL.search(faults.words_of(error)):
                     note("rejected_call", "the server refused the model's own reply")
                     return completions.salvaged(error.body, body)
                 if isinstance(error, faults.BadResponse):
                     raise
+                if fewer := affordable(error, body):
+                    note("parameter", f"the account allows only {fewer} tokens to reply in")
+                    self.changes["max_tokens"] = fewer
+                    continue
                 if fewer := within_plan(error, body, wanted):
                     note("parameter", f"the plan's limit leaves {fewer} tokens to reply in")
                     wanted = wanted | {"max_tokens": fewer}
@@ -151,6 +158,14 @@ class CompatibleModel(Model):
             if chunks.response.headers.get("server") == "llama.cpp":
                 self.changes.update(RUNNING_COUNTS)
             return completions.streamed(chunks, body, on_text)  # closing it frees the server
+
+
+def affordable(error: openai.APIError, body: Changes) -> int:
+    """A length of reply well under the limit that the server names; 0 if that is no help."""
+    said = faults.words_of(error)
+    limit = faults.AFFORDED.search(said) or faults.REPLY_LIMIT.search(said)
+    fewer = int(limit[1]) * 4 // 5 if limit else 0
+    return fewer if LEAST_REPLY_TOKENS <= fewer < body.get("max_tokens", 0) else 0
 
 
 def within_plan(error: openai.APIError, body: Changes, wanted: Changes) -> int:

@@ -13,17 +13,21 @@ T = TypeVar("T")
 OVERFLOW = re.compile(  # providers share no code for it
     "context_length_exceeded|maximum context length|exceeds the context window|maximum model length"
     "|exceeds the available context size|exceed_context_size|prompt is too long|input token count"
-    "|reduce the length of the messages|request.too.large|context size has been exceeded",
+    "|reduce the length of the messages|request.too.large",
     re.IGNORECASE,
 )
 SPENT = re.compile(
     "insufficient_quota|credit.balance|(?:spend|usage)_limit_exceeded", re.IGNORECASE
 )
 DAILY = re.compile("PerDay|per-day")  # Gemini's quotaId, and OpenRouter's free models
+POOL_IS_FULL = re.compile("context size has been exceeded", re.IGNORECASE)  # llama.cpp, a 500
+AFFORDED = re.compile(r"can only afford (\d+)")  # OpenRouter's credit, in tokens of reply
+REPLY_LIMIT = re.compile(r"OTPM\W+Limit (\d+)")  # Groq's tokens written in a minute
 PLAN_LIMIT = re.compile(r"Limit (\d+), Requested (\d+)")  # Groq's tokens a minute, under HTTP 413
 REJECTED_CALL = re.compile(  # Groq's codes, and its words as OpenRouter passes them on
     "tool_use_failed|output_parse_failed|Groq: (?:Parsing failed|Tool choice is none"
-    "|tool call validation failed|Failed to parse tool call|Failed to call a function)",
+    "|tool call validation failed|Failed to parse tool call|Failed to call a function)"
+    "|error parsing tool call|model produced output that does not match",  # Ollama; llama.cpp
     re.IGNORECASE,
 )
 IN_STREAM = {"overloaded_error": 529, "api_error": 500, "rate_limit_error": 429}  # Claude's
@@ -126,6 +130,10 @@ def cure(error: Exception, provider: Provider) -> str:
             f"Set REACT_MODEL={provider.name}:NAME to a model that it "
             f"has, or check {provider.url_name}."
         )
+    if "does not support chat" in said:
+        return f"Set REACT_MODEL={provider.name}:NAME to a model that can chat."
+    if POOL_IS_FULL.search(said):
+        return "The server's memory is shared, and full. Wait, or give it a larger context."
     if status == 429:
         return "The rate limit holds: wait, then try again."
     if "Timeout" in type(error).__name__:

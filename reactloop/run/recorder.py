@@ -174,6 +174,7 @@ class Run:
         """Call the model, which begins a new step."""
         self.report()
         threads.stop_if_left()
+        self.model.prepare(messages[: self.answer.prompt_turns])
         step = Step(round=self.step.round + 1 if self.steps else 1, schemas=schemas or [])
         step.notes, self.early_notes = self.early_notes, []
         self.steps.append(step)
@@ -181,7 +182,6 @@ class Run:
         self.emit(Event("step", step=step))
         writing = Writing(step, self.emit, self.keys, stop_when)
         on_text = writing.should_stop if stop_when or self.is_followed else None
-        self.model.prepare(messages[: self.answer.prompt_turns])
         while True:
             try:
                 reply = self.model(messages, schemas, on_text)

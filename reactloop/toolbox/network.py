@@ -30,4 +30,6 @@ def request(service: str, call: Callable[[], T]) -> T:
             status or 0, "failed"
         )
         problem = f"{meaning}, HTTP {status}" if status else "unreachable"
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            problem = "its certificate is not trusted, so set SSL_CERT_FILE"
         raise ToolError(f"{service}: {problem}") from None

@@ -16,6 +16,7 @@ MAX_CHARS = 10_000
 MAX_BRACKETS = 50  # one inside another
 MAX_DEPTH = 400  # of the tree, so also the terms of a sum written with +
 ADVICE = "Write numbers and operators only, such as (18 + 24) / 2."
+EQUATION = "syntax error: it solves no equation. Put a name alone before each =, as in x = 9 - 2."
 STRAY_COMMA = "a comma cannot stand there. Put a list in a function: sum, mean, min or max(1, 2)."
 AMBIGUOUS_COMMA = (
     "the comma in {} is ambiguous: it may be the number {}, or the two numbers {}. Write decimals "
@@ -89,6 +90,8 @@ def parse(expression: str, names: Iterable[str] = ()) -> ast.expr:
     if text.split() != expression.split():
         shown = re.sub(r"_\d+_", lambda mark: aside.get(mark[0], mark[0]), text)
         note("notation", f"read as {shorten(shown, 200)}")
+    if "=" in text:
+        raise ToolError(EQUATION)
     try:
         if not re.fullmatch(r"[a-z\d_ .,+\-*/%()\[\]]+", text):  # also keeps out # and strings
             raise SyntaxError

@@ -3,7 +3,9 @@
 import ast
 import re
 import textwrap
+from importlib.util import find_spec
 
+from reactloop.base.errors import ToolError
 from reactloop.base.text import clip
 
 SECONDS = 5
@@ -15,6 +17,8 @@ SHOWN_CHARS = 20_000
 
 def run(code: str) -> tuple[str, str, str]:
     """What the code printed, the value of its last expression, and its error. Any may be empty."""
+    if not find_spec("pydantic_monty"):
+        raise ToolError("pydantic-monty is not installed; it has no wheel for Windows on Arm.")
     from pydantic_monty import CollectString, Monty, MontyError, MontyRuntimeError, ResourceLimits
 
     if len(code) > MAX_CODE_CHARS:

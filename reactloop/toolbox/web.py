@@ -68,12 +68,12 @@ def duckduckgo_search(query: str) -> list[Hit]:
 
 
 def tavily(query: str) -> list[Hit]:
-    import requests
+    from reactloop.base import https
 
     def post() -> list[Hit]:
-        response = requests.post(
-            url := f"{settings.get('TAVILY_BASE_URL', TAVILY_URL)}/search",
-            proxies=settings.proxies(url),
+        response = https.send(
+            "POST",
+            f"{settings.get('TAVILY_BASE_URL', TAVILY_URL)}/search",
             json={"query": query, "max_results": hit_count()},
             headers={"Authorization": f"Bearer {settings.get('TAVILY_API_KEY')}"},
             timeout=network.TIMEOUT,

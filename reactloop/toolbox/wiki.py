@@ -94,12 +94,12 @@ def get(parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 def download(url: str, parameters: dict[str, Any]) -> Any:
-    import requests
+    from reactloop.base import https
 
     headers = {"User-Agent": network.user_agent()}
     with at_once:
-        response = requests.get(
-            url, parameters, headers=headers, timeout=network.TIMEOUT, proxies=settings.proxies(url)
+        response = https.send(
+            "GET", url, params=parameters, headers=headers, timeout=network.TIMEOUT
         )
     response.raise_for_status()
     if len(response.content) > MAX_PAGE_BYTES:

@@ -1,15 +1,18 @@
 """Fetching the default model, from a hub on loopback."""
 
 import hashlib
+import os
+import ssl
+import subprocess
 import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from loopback import Response
+from loopback import Response, save
 
 from reactloop import ModelError
-from reactloop.models.local import convert, engine, pinned, weights
+from reactloop.models.local import convert, engine, machine, pinned, weights
 
 CONTENT = "GGUF" + "weights " * 40_000
 DEFAULT = pinned.DEFAULT
@@ -98,3 +101,62 @@ def test_the_disk_and_the_engine_are_checked_before_any_byte(hub, monkeypatch, t
     with pytest.raises(ModelError, match=r"installed but does not load: libgomp\.so\.1"):
         engine.model_file(DEFAULT)
     assert hub.received == []
+
+
+def test_a_line_that_keeps_dropping_and_a_stale_token(hub):
+    def a_little(request):
+        if "Authorization" in request.headers:
+            return Response(status=401)
+        rest = CONTENT[int(request.headers.get("Range", "=0-").partition("=")[2].rstrip("-")) :]
+        return Response(rest[:70_000], 206, {"Content-Length": len(rest)})
+
+    hub.plays(*[Response(status=503)] * 4, a_little)
+    assert weights.find(DEFAULT).read_text() == CONTENT
+
+
+def test_the_hubs_rate_limit_is_waited_out(hub, waits):
+    hub.plays(
+        Response(status=429, headers={"RateLimit": '"resolvers";r=0;t=55'}), Response(CONTENT)
+    )
+    weights.find(DEFAULT)
+    assert waits == [55]
+
+
+def test_a_draft_head_is_not_taken_for_the_model(hub):
+    names = {"mtp-a-Q4_K_M.gguf": 1, "a-Q4_K_M.gguf": 4}
+    listing = {"siblings": [{"rfilename": name, "size": size} for name, size in names.items()]}
+    hub.plays(Response(listing), Response("GGUF"))
+    weights.find("some/model")
+    assert hub.received[-1].path.endswith("/a-Q4_K_M.gguf")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_a_processor_that_cannot_run_the_engine_is_told_before_any_byte(hub, monkeypatch):
+    save("fake/xllamacpp.py", "import os\ndef get_device_info(): os.kill(os.getpid(), 4)")
+    monkeypatch.setenv("PYTHONPATH", "fake")
+    with pytest.raises(ModelError, match=r"This processor lacks.*Ollama"):
+        engine.model_file(DEFAULT)
+    assert hub.received == []
+
+
+@pytest.mark.parametrize(
+    ("quota", "threads"), [("250000 100000", 2), ("50000 100000", 1), ("max 100000", None)]
+)
+def test_threads_respect_a_containers_quota(monkeypatch, quota, threads):
+    monkeypatch.setattr(machine, "CGROUP", save("cgroup/cpu.max", quota).parent)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda process: range(64), raising=False)
+    assert machine.allowed_threads() == threads
+
+
+def test_a_proxys_certificate(hub, monkeypatch, need):
+    make = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=x -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([need("openssl"), *make.split()], check=True, capture_output=True)
+    (context := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain("cert", "key")
+    hub.socket = context.wrap_socket(hub.socket, server_side=True)
+    hub.plays(Response(CONTENT))
+    monkeypatch.setenv("HF_ENDPOINT", hub.url.replace("http", "https"))
+    with pytest.raises(ModelError, match="set SSL_CERT_FILE"):
+        weights.find(DEFAULT)
+    monkeypatch.setenv("SSL_CERT_FILE", "cert")
+    assert weights.find(DEFAULT).read_text() == CONTENT

@@ -20,7 +20,7 @@ from loopback import (
 )
 
 from agent import react_agent
-from reactloop import ModelError, ReActAgent
+from reactloop import InputError, ModelError, ReActAgent
 from reactloop.models import load_model
 from reactloop.models.providers import PROVIDERS
 from tools import calculate
@@ -49,6 +49,8 @@ def test_tokens_are_counted_and_no_stop_word_is_sent(endpoint):
     [
         failure(429, "Slow down", code="rate_limit_exceeded"),
         failure(500, "Oops"),
+        failure(500, "Context size has been exceeded."),
+        events({"error": {"code": 500, "message": "Context size has been exceeded."}}),
         Response("<html>Bad gateway</html>", 502),
         Response({"error": {"code": 502, "message": "Upstream failed"}}),
         completion("Final Answer: do", "error"),
@@ -196,7 +198,9 @@ def test_a_provider_gets_its_own_key_alone(endpoint, monkeypatch, name):
 def test_ollama_lists_its_model_and_never_drops_the_question(server, monkeypatch):
     monkeypatch.setenv("OLLAMA_BASE_URL", server.url)
     server.plays(
-        Response({"data": [{"id": "qwen3:4b"}]}), *(act("lambda", x) for x in "abcdefgh"), DONE
+        Response({"data": [{"id": "nomic-embed-text"}, {"id": "qwen3:4b"}]}),
+        *(act("lambda", x) for x in "abcdefgh"),
+        DONE,
     )
     answer = ask(llm="ollama", tools=[lambda letter: letter * 1900], max_steps=10)
     assert (answer.model, "overflow" in notes(answer)) == ("ollama:qwen3:4b", True)
@@ -443,6 +447,8 @@ UPSTREAM = {"code": 502, "message": "Upstream error from Groq: Parsing failed. S
             failed_generation='{"name": "final", "arguments": "9"}',
         ),
         failure(400, "x", code="output_parse_failed"),
+        failure(500, "error parsing tool call: raw='So', err=invalid character"),
+        failure(500, "The model produced output that does not match the expected format"),
         Response({"error": UPSTREAM}),
         Response({"choices": [{"error": UPSTREAM}]}),
     ],
@@ -563,3 +569,28 @@ def test_a_students_own_format_is_stopped_too(endpoint, monkeypatch):
         events(*map(delta, "CALL calculate <<6 * 7>>\nRESULT 41, which I made up")), DONE
     )
     assert ask().steps[0].observation == "42"
+
+
+@pytest.mark.parametrize(
+    ("fault", "asked"),
+    [
+        (
+            failure(
+                429,
+                "Request too large on output tokens per minute (OTPM): Limit 1000, Requested 4096",
+            ),
+            800,
+        ),
+        (failure(402, "You requested up to 4096 tokens, but can only afford 4000"), 3200),
+    ],
+)
+def test_a_shorter_reply_is_asked_for_if_the_account_allows_no_more(endpoint, fault, asked):
+    endpoint.plays(fault, DONE)
+    assert (ask(), ask()) == ("done", "done")
+    assert [body["max_tokens"] for body in endpoint.bodies] == [4096, asked, asked]
+
+
+def test_gemini_is_given_no_temperature_to_ignore(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "some-key-of-it")
+    with pytest.raises(InputError, match="takes no temperature"):
+        load_model("gemini", temperature=0.7)

@@ -15,6 +15,8 @@ import numpy as np
 from gguf import GGMLQuantizationType as Kind
 from numpy.typing import NDArray
 
+from reactloop.base.progress import progress_bar
+
 PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}  # by architecture
 ROWS_AT_ONCE = 256  # the embeddings, whole, would take 1 GB as floats
 
@@ -62,11 +64,17 @@ def convert(source: dict[str, Path], target: Path, quantisation: str) -> None:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
-        for tensor, kind in plan:
-            data = np.concatenate(list(pool.map(partial(quantise, tensor, kind), tensor.parts())))
-            if count := heads.get(tensor.name.split(".")[-2]):  # llama.cpp's rotary order
-                data = data.reshape(count, 2, -1, data.shape[1]).swapaxes(1, 2).reshape(data.shape)
-            writer.write_tensor_data(data)
+        with progress_bar("Converting") as show:
+            for done, (tensor, kind) in enumerate(plan):
+                show(done, len(plan))
+                data = np.concatenate(
+                    list(pool.map(partial(quantise, tensor, kind), tensor.parts()))
+                )
+                if count := heads.get(tensor.name.split(".")[-2]):  # llama.cpp's rotary order
+                    data = (
+                        data.reshape(count, 2, -1, data.shape[1]).swapaxes(1, 2).reshape(data.shape)
+                    )
+                writer.write_tensor_data(data)
     finally:
         pool.shutdown(cancel_futures=True)
         writer.close()

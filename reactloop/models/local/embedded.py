@@ -11,9 +11,10 @@ from typing import Any
 
 import openai
 
-from reactloop.base import settings
+from reactloop.base import settings, threads
 from reactloop.base.files import replacing
 from reactloop.base.messages import Message, Reply, Schema
+from reactloop.base.progress import progress_bar
 from reactloop.models.compatible import CompatibleModel
 from reactloop.models.local import engine, pinned, weights
 from reactloop.models.protocol import Model, OnText
@@ -30,7 +31,7 @@ class Loaded:
     is_prepared: bool = False
 
 
-in_memory: dict[Path, Loaded] = {}
+in_memory: dict[str, Loaded] = {}
 loading = threading.RLock()
 atexit.register(in_memory.clear)  # stop llama.cpp's threads while the interpreter is whole
 
@@ -72,27 +73,39 @@ class EmbeddedModel(Model):
             if (loaded := load(self.address)).is_prepared:
                 return
             loaded.is_prepared = True
+            client, address = self.client(loaded).client, loaded.server.listening_address
 
-            def post(path: str, **body: Any) -> None:
-                address = loaded.server.listening_address + path
-                options: openai.RequestOptions = {"timeout": PROVIDER.seconds}
-                self.client(loaded).client.post(address, body=body, cast_to=object, options=options)
+            def slot(action: str, file: Path) -> None:
+                body = {"filename": file.name}
+                client.post(f"{address}/slots/0?action={action}", body=body, cast_to=object)
 
             with suppress(openai.APIError):  # no file yet, or a damaged one, only costs time
-                post("/slots/0?action=restore", filename=loaded.saved_prompt.name)
+                slot("restore", loaded.saved_prompt)
             with suppress(openai.APIError, OSError), replacing(loaded.saved_prompt) as draft:
-                unasked = [*prompt, {"role": "user", "content": ""}]
-                post("/v1/chat/completions", messages=unasked, max_tokens=1, id_slot=0)
-                post("/slots/0?action=save", filename=draft.name)
+                read_ahead(client, [*prompt, {"role": "user", "content": ""}])
+                slot("save", draft)
+
+
+def read_ahead(client: openai.OpenAI, messages: list[Message]) -> None:
+    body = {"messages": messages, "max_tokens": 1, "stream": True, "return_progress": True}
+    with progress_bar("Reading the prompt") as show, client.post(
+        "/chat/completions", body=body, cast_to=object, options={"timeout": PROVIDER.seconds},
+        stream=True, stream_cls=openai.Stream[dict[str, Any]],
+    ) as chunks:  # fmt: skip
+        for chunk in chunks:
+            threads.stop_if_left()
+            if progress := chunk.get("prompt_progress"):
+                show(progress["processed"], progress["total"])
 
 
 def load(source: str) -> Loaded:
     with loading:
-        if (path := engine.model_file(source)) not in in_memory:
+        if source not in in_memory:
+            path = engine.model_file(source)
             key, folder = secrets.token_hex(16), settings.folder("prompts")
             server = engine.start(
                 path, key, slot_save_path=f"{folder}/", n_predict=PROVIDER.reply_tokens
             )
             name = hashlib.sha256(f"{path.resolve()} {path.stat().st_mtime_ns}".encode())
-            in_memory[path] = Loaded(server, key, folder / f"{name.hexdigest()[:16]}.bin")
-        return in_memory[path]
+            in_memory[source] = Loaded(server, key, folder / f"{name.hexdigest()[:16]}.bin")
+        return in_memory[source]

@@ -6,10 +6,11 @@ from types import ModuleType
 from typing import Any
 
 from reactloop.base.errors import ModelError
-from reactloop.models.local import weights
+from reactloop.models.local import machine, weights
 
 TEMPLATE = Path(__file__).with_name("smollm3.jinja")
 CONTEXT_TOKENS = 6144
+BATCH_TOKENS = 64  # Ctrl-C is felt only between two batches
 SPARE_PROMPTS_MB = 512  # for prompts that take turns, as the SQL agent's three do
 RUNTIMES = {  # its wheels link to these, and do not bundle them
     "linux": "Install the libgomp1 package (libgomp on Fedora).",
@@ -23,7 +24,7 @@ def library() -> ModuleType:
     except (ImportError, OSError) as error:
         if isinstance(error, ModuleNotFoundError) and error.name == "xllamacpp":
             problem = (
-                "is not installed. It has wheels for Linux x64, Windows x64 and Apple silicon: "
+                "is not installed. It has wheels for Linux, Windows x64 and macOS 13 or later: "
                 "there, run pip install xllamacpp. Elsewhere, use Ollama (REACT_MODEL=ollama)."
             )
         else:
@@ -37,7 +38,11 @@ def library() -> ModuleType:
 
 
 def model_file(source: str) -> Path:
-    library()  # before any byte is fetched
+    if not machine.runs_engine(getattr(library(), "__version__", "")):  # before any download
+        raise ModelError(
+            "This processor lacks instructions that the embedded model's engine needs, such as "
+            f"AVX2. Use Ollama (REACT_MODEL=ollama). {weights.USE_A_KEY}"
+        )
     return weights.find(source)
 
 
@@ -49,10 +54,14 @@ def start(path: Path, key: str, **chosen: Any) -> Any:
     options.api_keys, options.ui, options.verbosity = [key], False, -1
     options.n_ctx, options.cache_ram_mib = CONTEXT_TOKENS, SPARE_PROMPTS_MB
     options.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE  # mapped, it writes slower
-    # Fitting shares the layers out among devices. For a CPU alone it is a second wasted.
-    options.fit_params = len(llama.get_device_info()) > 1
-    # On a CPU, flash attention writes slower once the context holds a prompt.
-    options.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    if len(llama.get_device_info()) == 1:  # a CPU alone
+        options.fit_params = False  # sharing the layers out among devices is a second wasted
+        options.flash_attn_type = (
+            llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        )  # slower
+        options.n_batch = options.n_ubatch = BATCH_TOKENS
+    if threads := machine.allowed_threads():
+        options.cpuparams.n_threads = options.cpuparams_batch.n_threads = threads
     # An agent copies much of what it writes, so guessing from earlier text saves passes.
     # On two slow cores, checking the guesses costs as much as that saves. Longer ones cost more.
     options.speculative.types = [llama.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
@@ -60,6 +69,9 @@ def start(path: Path, key: str, **chosen: Any) -> Any:
     with path.open("rb") as file:
         if b"smollm3" in file.read(100):  # a GGUF file begins with its architecture's name
             options.chat_template = TEMPLATE.read_text(encoding="utf-8")
+            # Its publisher's advice, for a client of `serve` that asks for nothing else.
+            sampling = options.sampling
+            sampling.temp, sampling.top_p, sampling.top_k, sampling.min_p = 0.6, 0.95, 0, 0
     for name, value in chosen.items():
         setattr(options, name, value)
     try:

@@ -2,15 +2,19 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
 import requests
 
-from reactloop.base import retry, settings
+from reactloop.base import https, retry, settings
 from reactloop.base.errors import ModelError
+from reactloop.base.progress import progress_bar
 
 SECONDS = (10, 300)  # to connect, and to wait for data
+PATIENCE = 900  # seconds. The hub's rate limits hold for five minutes
+NO_WHOLE_MODEL = ("mmproj", "imatrix", "-of-", "mtp-", "eagle3-", "dflash-", "dspark-")
 
 
 @dataclass(frozen=True)
@@ -27,19 +31,14 @@ class Refused(ModelError):
 
 
 def get(repo: str, path: str, start: int = 0) -> requests.Response:
-    from huggingface_hub import get_token
-
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
-    if token := settings.get("HF_TOKEN") or get_token():  # requests drops it on leaving this host
-        headers["Authorization"] = f"Bearer {token}"
     hub = settings.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    response = requests.get(
-        f"{hub}/{path}",
-        headers=headers,
-        stream=True,
-        timeout=SECONDS,
-        proxies=settings.proxies(hub),
-    )
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+    ask = partial(https.send, "GET", f"{hub}/{path}", stream=True, timeout=SECONDS)
+    token = settings.get("HF_TOKEN")  # requests drops it on leaving this host
+    response = ask(headers=headers | ({"Authorization": f"Bearer {token}"} if token else {}))
+    if token and response.status_code == 401:  # a stale token is refused on public files too
+        response.close()
+        response = ask(headers=headers)
     if response.status_code in (401, 403, 404, 451):
         response.close()
         if response.headers.get("X-Error-Code") == "GatedRepo":
@@ -49,7 +48,7 @@ def get(repo: str, path: str, start: int = 0) -> requests.Response:
             )
         raise Refused(
             f"The hub refuses {repo} (HTTP {response.status_code}). "
-            "Check the name in REACT_MODEL, and HF_TOKEN if the model is private."
+            "Check the name in REACT_MODEL. If the model is private, set HF_TOKEN to a valid token."
         )
     if response.status_code != 416:  # which says that nothing follows `start`
         response.raise_for_status()
@@ -58,12 +57,13 @@ def get(repo: str, path: str, start: int = 0) -> requests.Response:
 
 def published_gguf(repo: str) -> File:
     """A repository's Q4_K_M file, else its Q8_0, else its smallest."""
-    listing = get(repo, f"api/models/{repo}?blobs=true").json()
+    ask = partial(get, repo, f"api/models/{repo}?blobs=true")
+    listing = retry.retrying(ask, "the hub", attempts=5, patience=PATIENCE).json()
     files = [
         File(repo, listing.get("sha", "main"), name, f.get("size", 0), lfs.get("sha256", ""))
         for f in listing.get("siblings", [])
         for name, lfs in [(f["rfilename"], f.get("lfs") or {})]
-        if name.endswith(".gguf") and not any(s in name for s in ("mmproj", "imatrix", "-of-"))
+        if name.endswith(".gguf") and not any(s in name for s in NO_WHOLE_MODEL)
     ]
     if not files:
         raise ModelError(f"{repo} has no single-file GGUF. Set REACT_MODEL to one that has.")
@@ -85,8 +85,9 @@ def download(file: File, folder: Path) -> Path:
     """Fetch what `folder` lacks of the file, and check the whole."""
     folder.mkdir(exist_ok=True)
     part = part_of(file, folder)
-    if not 0 < file.size <= bytes_held(file, folder):
-        retry.retrying(lambda: fetch_rest(file, part), "the download", attempts=5, patience=86_400)
+    is_whole, attempt = 0 < file.size <= bytes_held(file, folder), partial(fetch_rest, file, part)
+    while not is_whole:
+        is_whole = retry.retrying(attempt, "the download", attempts=5, patience=PATIENCE)
     with part.open("rb") as data:
         sha256 = hashlib.file_digest(data, "sha256").hexdigest()
     if file.sha256 not in ("", sha256) or file.size not in (0, part.stat().st_size):
@@ -98,19 +99,22 @@ def download(file: File, folder: Path) -> Path:
     return part
 
 
-def fetch_rest(file: File, part: Path) -> None:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    start, console = bytes_held(file, part.parent), Console(stderr=True)
+def fetch_rest(file: File, part: Path) -> bool:
+    """False if the line dropped after more had come. Only an attempt that gains nothing fails."""
+    start = bytes_held(file, part.parent)
     with get(file.repo, f"{file.repo}/resolve/{file.commit}/{quote(file.name)}", start) as response:
         if response.status_code == 416:
-            return
-        start *= response.status_code == 206  # a 200 is the whole file again
-        bar = Progress(console=console, transient=True, disable=not console.is_interactive)
-        with part.open("ab" if start else "wb") as out, bar:
-            task = bar.add_task("Downloading", total=file.size or None, completed=start)
-            for chunk in response.iter_content(1 << 16):
-                bar.advance(task, out.write(chunk))
-                if 0 < file.size < out.tell():
-                    return  # more than was promised: `download` refuses it
+            return True
+        mode = "ab" if response.status_code == 206 else "wb"  # a 200 is the whole file again
+        with part.open(mode) as out, progress_bar("Downloading") as show:
+            try:
+                for chunk in response.iter_content(1 << 16):
+                    out.write(chunk)
+                    show(out.tell(), file.size or None)
+                    if 0 < file.size < out.tell():
+                        break  # more than was promised: `download` refuses it
+            except requests.RequestException:
+                if out.tell() > start:
+                    return False
+                raise
+    return True

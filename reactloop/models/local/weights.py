@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from reactloop.base import settings
+from reactloop.base import retry, settings
 from reactloop.base.errors import ModelError
 from reactloop.base.files import replacing
 from reactloop.base.text import shorten
@@ -31,9 +31,14 @@ def find(source: str) -> Path:
         if not (target := file_of(source)).exists():
             fetch_once(source, target)
     except (OSError, ValueError) as error:  # those of requests among them
+        cure = "Check the network and the free space in REACT_HOME"
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            cure = "The hub's certificate is not trusted: set SSL_CERT_FILE to your proxy's"
+        elif retry.status_of(error) == 429:
+            cure = "The hub limits your address: wait, or set HF_TOKEN"
+        cause = shorten(settings.without_keys(str(error)), 160)
         raise ModelError(
-            f"Cannot fetch the model {source}: {shorten(settings.without_keys(str(error)), 160)}. "
-            "Check the network and the free space in REACT_HOME, then run again: "
+            f"Cannot fetch the model {source}: {cause}. {cure}, then run again: "
             f"the download resumes. {USE_A_KEY}"
         ) from None
     return target
