@@ -9,11 +9,12 @@ from pathlib import Path
 
 from reactloop import LLM, Answer, Approve, OnStep, Run, Tools
 from reactloop.dialects import Tidied, running_on, tidy, unescape
-from reactloop.run.guards import is_stuck, repeated
+from reactloop.run.guards import repeated, wasted_replies
 from tools import TOOLS
 
 PROMPT = Path(__file__).with_name("prompt.md")
 LAST_STEP = "This is your last step. Give your Final Answer now, from what you have."
+MOVE_ON = "Give your Final Answer now, from what you have, or say what you could not find."
 
 # Thought: I need the length of the Nile.
 THOUGHT = re.compile(r"^Thought:(.+)", re.MULTILINE | re.DOTALL)
@@ -107,7 +108,9 @@ def react_agent(
             # OBSERVE. The model's own words go into the conversation, and then the result.
             messages.append(assistant(reply.original))
             messages.append(user(f"Observation: {observation}"))
-            if is_stuck(run):  # three replies in a row got nowhere
+            if wasted_replies(run) == 2:  # the last two got nowhere: it is going round in circles
+                run.tell(messages, "move_on", MOVE_ON)
+            if wasted_replies(run) == 3:
                 return run.give_up("stuck")
         return run.give_up("max_steps")  # "No answer", and what was found
 
@@ -139,8 +142,7 @@ def check_call(run: Run, name: str | None) -> Fault:
     earlier = repeated(run)  # the step that made this same call, if there is no need to redo it
     if earlier:
         problem = f"You already made this call, and it gave: {str(earlier.observation)[:200]}"
-        advice = "Give your Final Answer now, from what you have, or say what you could not find."
-        return "repeat", f"{problem}\nDo not call it again. {advice}"
+        return "repeat", f"{problem}\nIt will give nothing new. Go on with what you have."
     verdict = run.approval()  # what `approve` returns. With no `approve`, it is True
     if verdict is not True:
         reason = verdict if isinstance(verdict, str) else ""

@@ -35,7 +35,8 @@ agent.react_agent("What is 987 * 654?", prompt=sys.argv[1], on_step=lambda step:
 # The embedded engine's settings, so that the baseline has their gain too.
 TUNED = (
     f"-c {engine.CONTEXT_TOKENS} -np 1 --flash-attn off --load-mode none --spec-type ngram-simple "
-    "--spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 3 --fit off"
+    "--spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 3 --fit off --no-repack "
+    f"-b {engine.BATCH_TOKENS} -ub {engine.BATCH_TOKENS}"
 ).split()
 RATIOS = [
     ("exercise, nothing saved", "exercise, llama-server"),

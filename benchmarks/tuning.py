@@ -37,7 +37,8 @@ class Trial:
 
 TRIALS = {
     "as shipped": Trial(),
-    "batches of 128": Trial("--ubatch-size 128"),
+    "batches of 512": Trial("--batch-size 512 --ubatch-size 512"),
+    "repacked weights": Trial("--repack"),
     "longer drafts": Trial("--spec-ngram-simple-size-n 2 --spec-ngram-simple-size-m 7"),
     "no drafts": Trial("--spec-ngram-simple-size-n 1000"),  # --spec-type can only add a kind
     "half the observation": Trial(observation_chars=EmbeddedModel.observation_chars // 2),

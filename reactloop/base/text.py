@@ -7,6 +7,14 @@ from typing import Any
 
 # Control characters but tab and line feed, the marks that reverse text, and lone surrogates.
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# An answer that says that it is none.
+NOTHING_FOUND = re.compile(
+    r"(?:not|n['’]t|unable to|failed to)(?: \w+){0,3}? (?:find|found|know|determine|answer|tell"
+    r"|locate|retrieve|access|provide|available|sure)\b|\b(?:do|did) ?n[o'’]t have\b"
+    r"|\bno (?:\w+ ){0,2}(?:found|information|data|results?|records?|answer|matches|idea)\b"
+    r"|\b(?:nothing|unknown|unavailable|sorry)\b|pas trouvé|nicht gefunden|no (?:se )?encontr",
+    re.IGNORECASE,
+)
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,6 @@
 """Long-term memory: entries in an embedded Chroma database, recalled by similarity."""
 
 import hashlib
-import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from filelock import FileLock
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
 from reactloop.base.notes import announce
-from reactloop.base.text import encodable, shorten
+from reactloop.base.text import NOTHING_FOUND, encodable, shorten
 from reactloop.models import vectors
 
 VERSION = 2  # in which an entry may belong to one session
@@ -25,13 +24,6 @@ MAX_ENTRY_CHARS = 20_000
 HINT_CHARS = 400
 LOCK_SECONDS = 60
 BATCH = 1000  # Chroma takes about 5,000 entries at once
-NOTHING_FOUND = re.compile(
-    r"(?:not|n['’]t|unable to|failed to)(?: \w+){0,3}? (?:find|found|know|determine|answer|tell"
-    r"|locate|retrieve|access|provide|available|sure)\b|\b(?:do|did) ?n[o'’]t have\b"
-    r"|\bno (?:\w+ ){0,2}(?:found|information|data|results?|records?|answer|matches|idea)\b"
-    r"|\b(?:nothing|unknown|unavailable|sorry)\b|pas trouvé|nicht gefunden|no (?:se )?encontr",
-    re.IGNORECASE,
-)
 
 
 class Memory:

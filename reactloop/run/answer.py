@@ -101,12 +101,16 @@ class Answer(str):
         """For a follow-up. It lacks the prompt, so that an edit to prompt.md holds there too."""
         if not self.steps:
             return []
-        *before, last = self.steps
-        turns = self.messages[len(self.steps[0].messages) - 1 - len(self.earlier) :]
-        told = (before[-1].observation or "") if before else self.question
-        if last.round == self.max_steps and not turns[-1]["content"].endswith(told):
-            without_last_step = turns[-1]["content"].rpartition("\n\n")[0]
-            turns[-1] = turns[-1] | {"content": without_last_step or turns[-1]["content"]}
+        last, turns = self.steps[-1], list(self.messages)
+        endings = [self.question, *(step.observation or "" for step in self.steps)]
+        for step, ending in zip(self.steps, endings, strict=False):
+            turn = turns[at := len(step.messages) - 1]
+            while ending[-50:] in turn["content"] and not turn["content"].endswith(ending[-50:]):
+                # The loop added "Give your Final Answer now", which must not hold any more.
+                turn = turns[at] = turn | {
+                    "content": turn["content"].rpartition("\n\n")[0] or ending
+                }
+        turns = turns[len(self.steps[0].messages) - 1 - len(self.earlier) :]
         lead, text, _ = last.reply.rpartition(self.text)
         said = lead.rpartition("</think>")[2].lstrip() + text or f"Final Answer: {self.text}"
         return [*turns, {"role": "assistant", "content": said if self.found else "(I gave up.)"}]

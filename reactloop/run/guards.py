@@ -37,11 +37,16 @@ def since_last_news(steps: list[Step], before_round: int) -> list[Step]:
     return [step for step in steps if news <= step.round < before_round]
 
 
+def wasted_replies(run: Run) -> int:
+    """How many replies in a row, up to the newest, got nowhere."""
+    for at, step in reversed(list(enumerate(run.steps))):
+        if not is_wasted(step, run.steps[:at]):
+            return run.step.round - step.round
+    return run.step.round
+
+
 def is_stuck(run: Run) -> bool:
-    steps = run.steps
-    last = steps[-1].round
-    recent = [at for at, step in enumerate(steps) if step.round > last - PATIENCE]
-    return last >= PATIENCE and all(is_wasted(steps[at], steps[:at]) for at in recent)
+    return wasted_replies(run) >= PATIENCE
 
 
 def is_wasted(step: Step, earlier: list[Step]) -> bool:

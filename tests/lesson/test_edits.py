@@ -43,6 +43,7 @@ def told(answer):
         ("unknown_tool", [act("x", "y"), DONE], {}, lambda a: "KeyError: 'x'" in told(a)),
         ("repeat", [SUM, SUM, DONE], {}, lambda a: a.tool_calls == {"calculate": 2}),
         ("declined", [SUM, DONE], {"approve": lambda *call: False}, lambda a: bool(a.tool_calls)),
+        ("move_on", ["Hm.", "Hm.", DONE], {}, lambda a: "Answer now" not in str(a.messages)),
         ("stuck", ["Hm."] * 6, {}, lambda a: len(a.steps) == 6),
         ("last_step", [DONE], {"max_steps": 1}, lambda a: "last step" not in str(a.messages)),
         ("no_step_left", [SUM], {"max_steps": 1}, lambda a: bool(a.tool_calls)),

@@ -336,6 +336,7 @@ def test_a_run_that_gave_up_is_no_final_answer_in_its_follow_up():
     stuck, _ = run("Hm.", "Hm.", "Hm.")
     _, (request,) = run(DONE, after=stuck)
     assert request[-2] == {"role": "assistant", "content": "(I gave up.)"}
+    assert "Answer now" not in str(request)
 
 
 def test_a_tool_is_counted_under_its_own_name():

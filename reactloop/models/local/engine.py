@@ -1,5 +1,6 @@
 """Starting llama.cpp's own server inside this process."""
 
+import platform
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -59,6 +60,8 @@ def start(path: Path, key: str, **chosen: Any) -> Any:
         options.flash_attn_type = (
             llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         )  # slower
+        # On x64, weights that are not repacked load sooner, and a faster kernel reads with them.
+        options.no_extra_bufts = platform.machine().lower() in ("x86_64", "amd64")
         options.n_batch = options.n_ubatch = BATCH_TOKENS
     if threads := machine.allowed_threads():
         options.cpuparams.n_threads = options.cpuparams_batch.n_threads = threads
