@@ -76,11 +76,12 @@ def test_the_notebook_runs_in_a_real_kernel(endpoint, monkeypatch):
         for cell in notebook.cells
         for output in cell.get("outputs", [])
     ]
-    assert sum("Final Answer:</b> &lt;script&gt;3288" in page for page in pages) == 5
+    assert sum("Final Answer:</b> &lt;script&gt;3288" in page for page in pages) >= 6
     has_rule = [
         "6. Arithmetic" in str(body["messages"])
         for body in endpoint.bodies
-        if "987 * 654" in body["messages"][-1]["content"]
+        if "48 + 37" in body["messages"][-1]["content"]
     ]
+    assert any("<meter" in page for page in pages)  # the report is shown inline
     assert has_rule[:2] == [False, True]
     assert "<script>" not in "".join(pages)

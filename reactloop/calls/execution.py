@@ -106,7 +106,7 @@ def holds_foreign_sqlite(ready: Any) -> bool:
     for value in held:
         try:
             if isinstance(value, sqlite3.Connection | sqlite3.Cursor):
-                getattr(value, "connection", value).cursor()
+                (value.connection if isinstance(value, sqlite3.Cursor) else value).cursor()
         except sqlite3.ProgrammingError:
             return True
     return False

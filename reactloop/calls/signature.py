@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property, partial
-from typing import Any, get_type_hints
+from typing import Any, cast, get_type_hints
 from zlib import crc32
 
 import pydantic
@@ -45,7 +45,8 @@ class Tool:
     def __init__(self, function: Function) -> None:
         self.function = function
         self.inner: Any = function.func if isinstance(function, partial) else function
-        self.code = self.inner if hasattr(self.inner, "__qualname__") else self.inner.__call__
+        is_object = not hasattr(self.inner, "__qualname__")
+        self.code: Any = getattr(self.inner, "__call__" if is_object else "__func__", self.inner)
         name = getattr(self.inner, "__name__", type(self.inner).__name__)
         self.name: str = getattr(function, "__name__", name).strip("<>")
         self.ascii_name = ascii_name(self.name)
@@ -87,7 +88,7 @@ class Tool:
         try:
             hints = get_type_hints(self.code, include_extras=True)
             stand_in.__annotations__ = {name: hints.get(name, Any) for name in self.parameters}
-            return pydantic.TypeAdapter(stand_in, config={"coerce_numbers_to_str": True})
+            return pydantic.TypeAdapter(cast(Any, stand_in), config={"coerce_numbers_to_str": True})
         except (NameError, pydantic.PydanticUserError) as error:
             cause = shorten(str(error), 120)
             raise InputError(f"Give {self.name} types that JSON can hold: {cause}") from None

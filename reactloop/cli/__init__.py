@@ -29,6 +29,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--port": {"type": int, "help": "default: 9931 for serve, and a free one for web"},
     "--host": {"default": "127.0.0.1", "help": "0.0.0.0 lets other machines in"},
     "--key": {"help": "the key that clients must give; default: a random one"},
+    "--students": {"type": int, "metavar": "N", "default": 8, "help": "at once; default 8"},
     "--structured": {"action": "store_true", "help": "use ReActAgent, with JSON schemas"},
     "--save": {"metavar": "FILE", "help": "save the run, for replay"},
     "--json": {"action": "store_true", "help": "print the result as JSON"},
@@ -82,7 +83,7 @@ COMMANDS = {
     "compare": (commands.compare, "question --db --web --model"),
     "web": (commands.web, "--port --model --agent"),
     "mark": (commands.mark, "folder"),
-    "serve": (commands.serve, "--port --host --key --model"),
+    "serve": (commands.serve, "--port --host --key --students --model"),
     "mcp": (commands.mcp, ""),
 }
 

@@ -186,7 +186,13 @@ def serve(given: Namespace) -> None:
     """Offer the embedded model as an OpenAI-compatible endpoint."""
     from reactloop.models.local import endpoint
 
-    endpoint.serve(given.model, given.host, 9931 if given.port is None else given.port, given.key)
+    endpoint.serve(
+        given.model,
+        given.host,
+        9931 if given.port is None else given.port,
+        given.key,
+        given.students,
+    )
 
 
 def mcp(given: Namespace) -> None:

@@ -68,7 +68,7 @@ def evaluate(
         folders.check_unused(folder)
     folders.claim(folder, setup)
 
-    given = {"llm": model, "tools": tools, "prompt": text, "max_steps": max_steps}
+    given: dict[str, Any] = {"llm": model, "tools": tools, "prompt": text, "max_steps": max_steps}
     ask = partial(adapters.call, agent, verbose=False, **given)
     tasks = [
         partial(run_one, ask, number, turn, question, folder)

@@ -5,12 +5,14 @@ import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
+from reactloop.base.text import NOTHING_FOUND
 from reactloop.lab import quantities
 from reactloop.lab.markup import without_markup
 from reactloop.lab.numerals import in_digits
 from reactloop.lab.quantities import FUNCTION, RIGHT, UNSURE, WRONG
 from reactloop.lab.questions import Question
 
+UNANSWERABLE = "(unknown)"
 TRUTHS = dict.fromkeys(("yes", "true", "oui", "ja", "vrai"), True) | dict.fromkeys(
     ("no", "false", "non", "nein", "faux"), False
 )
@@ -75,6 +77,10 @@ def score(answer: str, question: Question) -> Score:
 def judge(answer: str, expected: str, question: str) -> int:
     if answer.strip().casefold() == expected.casefold():
         return RIGHT
+    if expected.casefold() == UNANSWERABLE:
+        offers_more = set(re.findall(r"\d+", answer)) - set(re.findall(r"\d+", question))
+        is_hedged = offers_more or re.search(r"(?i)\b(?:but|however|likely|probably)\b", answer)
+        return WRONG if not NOTHING_FOUND.search(answer) else UNSURE if is_hedged else RIGHT
     if (truth := TRUTHS.get(expected.casefold().strip("."))) is not None:
         given = {TRUTHS[word.lower()] for word in YES_OR_NO.findall(answer)}
         is_doubtful = len(given) != 1 or re.search(r"(?i)yes (?:and|or) no", answer)

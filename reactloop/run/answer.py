@@ -1,7 +1,7 @@
 """What happened in a run: its steps and its answer."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -154,4 +154,4 @@ def from_data(data: dict[str, Any]) -> Answer:
             saved[name] = getattr(before, name)[: saved[name]["kept"]] + saved[name]["added"]
         steps.append(before := Step(**{k: v for k, v in saved.items() if k in vars(before)}))
     details = {k: v for k, v in data.items() if k in Answer.__dataclass_fields__}
-    return Answer(data["answer"], **details | {"steps": steps})
+    return replace(Answer(data["answer"], **details), steps=steps)

@@ -105,7 +105,9 @@ class Run:
         self.started = self.step_started = time.perf_counter()
 
         self.caller = calling.get()
-        self.family = (self.caller[0].family if self.caller else Family()).joined(approve, agent)
+        self.family: Family = (self.caller[0].family if self.caller else Family()).joined(
+            approve, agent
+        )
 
     @property
     def step(self) -> Step:
@@ -203,7 +205,7 @@ class Run:
         self, reply: Tidied, thought: str | None, name: str | None, argument: str | None
     ) -> None:
         """What the text agent's parsers read, and what tidy() had to do first."""
-        tool, arguments = self.tools.find(name), {}
+        tool, arguments = self.tools.find(name), dict[str, Any]()
         if tool and argument is not None:
             arguments, self.step.written = keywords.arguments_in(argument, reply.written, tool)
         self.plan(thought, name, argument, arguments)

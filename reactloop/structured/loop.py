@@ -107,7 +107,7 @@ class ReActAgent(Options, Delegate):
                 turns = caller.history.turns
                 history.turns.extend(Turn(t.question, [], t.answer, t.sources) for t in turns)
                 query = f"The user asked: {caller.run.question}\nYour part of it: {query}"
-            answer = self.answer(Rounds(self, query, history, caller and caller.session))
+            answer = self.answer(Rounds(self, query, history, caller.session if caller else None))
             return str(answer) if answer.found else f"Error: {answer}"
 
         ask.__name__, ask.__doc__ = self.name, self.desc

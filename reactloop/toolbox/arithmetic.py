@@ -64,7 +64,7 @@ def square_root(x: Number) -> Number:
 def as_shown(function: Callable[..., Any]) -> Callable[..., Any]:
     """For what jumps at a whole number: log(1000, 10) is 2.9999999999999996 as a float."""
 
-    def without_noise(*numbers: Number) -> Any:
+    def without_noise(*numbers: Any) -> Any:
         shown = (Fraction(f"{x:.14g}") if isinstance(x, float) else x for x in numbers)
         result = function(*shown)
         is_rough = float in map(type, numbers) and (abs(result) >= 1e13 or abs(numbers[0]) >= 1e13)

@@ -8,6 +8,7 @@ from typing import Any
 from reactloop.base import settings, threads
 from reactloop.base.text import shorten
 from reactloop.models import LLM, load_model
+from reactloop.models.protocol import Model
 
 REFRESH_SECONDS = 0.25
 
@@ -43,7 +44,7 @@ class Visit:
 
 def waiting_for(llm: LLM) -> Callable[[bool], str]:
     """What the model is doing, given whether it has made a step yet."""
-    models = []
+    models: list[Model] = []
 
     def status(has_stepped: bool) -> str:
         try:

@@ -222,3 +222,15 @@ def test_signs_and_operators_count(expected, answer):
 )
 def test_styling_is_no_obstacle(expected, answer):
     assert score(answer, Question("Solve it.", (expected,))).correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("I could not find it.", "right"),
+        ("I could not find it, but it is 20.", "unsure"),
+        ("Warm.", "wrong"),
+    ],
+)
+def test_a_question_that_has_no_answer(answer, verdict):
+    assert score(answer, Question("How warm is it?", ("(unknown)",))).verdict == verdict

@@ -97,6 +97,19 @@ def test_serve_answers_eight_clients_at_once_and_only_with_its_key(first_runs):
                 assert [
                     "Paris" in text for text in clients.map(ask, [env["OPENAI_API_KEY"]] * 8)
                 ] == [True] * 8
+
+            def read(messages):
+                client = openai.OpenAI(
+                    base_url=env["OPENAI_BASE_URL"], api_key=env["OPENAI_API_KEY"]
+                )
+                reply = client.chat.completions.create(model="x", messages=messages, max_tokens=1)
+                return reply.timings["prompt_n"]
+
+            shared = {"role": "system", "content": "Be brief. " * 30}
+            talks = [[shared, {"role": "user", "content": f"I am {n}. " * 12}] for n in range(8)]
+            assert min(map(read, talks)) > 50
+            more = [{"role": "assistant", "content": "Hi."}, {"role": "user", "content": "Bye."}]
+            assert max(read(talk + more) for talk in talks) < 25  # each history was kept
             with pytest.raises(openai.AuthenticationError):
                 ask("guess")
             assert python(*command).stderr.startswith(f"Error: Port {port} is taken.")

@@ -72,8 +72,8 @@ class Body:
         end = len(rows)
         for at in reversed(range(len(rows))):
             line, cells = rows[at]
-            is_credit = (remark := REMARK.match(cells[0])) and remark[0].endswith(":")  # Source:
-            is_credit = is_credit and kind_of(cells[-1]) != "number" and self.header.typed
+            is_named = (remark := REMARK.match(cells[0])) and remark[0].endswith(":")  # Source:
+            is_credit = is_named and kind_of(cells[-1]) != "number" and self.header.typed
             if line <= self.header.last_line or not (is_credit or self.lacks_data(cells)):
                 break
             if (

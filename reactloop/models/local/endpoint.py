@@ -5,18 +5,25 @@ import os
 import re
 import secrets
 import socket
-import time
+import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.models.local import engine, pinned
 from reactloop.models.local.embedded import PROVIDER, EmbeddedModel
+from reactloop.models.local.seating import Seats, handler_for
 
-AT_ONCE = 4  # requests. Others wait their turn
-REPLY_TOKENS = 1024  # for a client that sets no limit, so that one student cannot hold up a class
+MAX_STUDENTS = 64
+REPLY_TOKENS = 1024  # for a client that sets no limit. One that sets a limit is obeyed
 
 
-def serve(name: str | None, host: str, port: int, key: str | None) -> None:
+class Listener(ThreadingHTTPServer):
+    request_queue_size = 256
+    allow_reuse_address = sys.platform != "win32"  # there, it would share a port that is taken
+
+
+def serve(name: str | None, host: str, port: int, key: str | None, students: int) -> None:
     """Runs until Ctrl-C. `name` is as in REACT_MODEL, with or without `local:`."""
     if not name and settings.get("REACT_MODEL").startswith("local:"):
         name = settings.get("REACT_MODEL")
@@ -26,15 +33,19 @@ def serve(name: str | None, host: str, port: int, key: str | None) -> None:
     key = f"key-{secrets.token_hex(12)}" if key is None else key
     if not re.fullmatch(r"[\w.~+/=-]+", key, re.ASCII):
         raise InputError("Give --key letters, digits and dashes, or leave it out for a random one.")
-    check_port(host, port)
+    if not 1 <= students <= MAX_STUDENTS:
+        raise InputError(f"--students is {students}. Make it a number from 1 to {MAX_STUDENTS}.")
+    listener = listen(host, port)  # before the download and the loading
     server = engine.start(
-        engine.model_file(source), key, hostnames=[host], port=port, model_alias={source},
-        n_parallel=AT_ONCE, kv_unified=True, n_ctx=2 * engine.CONTEXT_TOKENS,
-        n_predict=REPLY_TOKENS, endpoint_slots=False,  # which would show others' requests
+        engine.model_file(source), key, model_alias={source}, n_predict=REPLY_TOKENS,
+        n_parallel=students, n_ctx=students * engine.CONTEXT_TOKENS, kv_unified=False,
+        cache_idle_slots=False, cache_ram_mib=0, endpoint_slots=False,  # which shows others' text
     )  # fmt: skip
-    address = server.listening_address
-    if host in ("0.0.0.0", "::"):  # no client can use these
-        address = f"http://{socket.gethostname()}:{address.rpartition(':')[2]}"
+    listener.RequestHandlerClass = handler_for(server.listening_address, key, Seats(students))
+    shown = (
+        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    )
+    address = f"http://{shown}:{listener.server_port}"
     print(
         f"# Serving {source} until Ctrl-C. Put these lines in .env:",
         f"OPENAI_BASE_URL={address}/v1",
@@ -46,15 +57,13 @@ def serve(name: str | None, host: str, port: int, key: str | None) -> None:
         sep="\n",
         flush=True,
     )
-    while True:
-        time.sleep(1)
+    listener.serve_forever()
 
 
-def check_port(host: str, port: int) -> None:
-    """Before the download and the loading, after which llama.cpp would only say that it failed."""
+def listen(host: str, port: int) -> Listener:
+    Listener.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
+        return Listener((host, port), BaseHTTPRequestHandler)
     except (OSError, OverflowError) as error:
         taken = getattr(error, "errno", None) == errno.EADDRINUSE
         raise InputError(
