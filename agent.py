@@ -16,11 +16,12 @@ PROMPT = Path(__file__).with_name("prompt.md")
 LAST_STEP = "This is your last step. Give your Final Answer now, from what you have."
 MOVE_ON = "Give your Final Answer now, from what you have, or say what you could not find."
 
+# With MULTILINE, ^ is the start of any line. With DOTALL, (.+) goes on over several lines.
 # Thought: I need the length of the Nile.
 THOUGHT = re.compile(r"^Thought:(.+)", re.MULTILINE | re.DOTALL)
 # Action: search_web("Nile length")
-# Between the quotes stand ordinary characters, [^"\\\n], or escaped ones such as \" and \n, \\.
-ACTION = re.compile(r'^Action: ([\w-]+)\("((?:[^"\\\n]|\\.)*)"\)$', re.MULTILINE)
+QUOTED = r'"((?:[^"\\\n]|\\.)*)"'  # like "(.*)", but a quote inside it must be written \"
+ACTION = re.compile(rf"^Action: ([\w-]+)\({QUOTED}\)$", re.MULTILINE)
 # Final Answer: About 6,650 km.
 FINAL_ANSWER = re.compile(r"^Final Answer:(.+)", re.MULTILINE | re.DOTALL)
 
@@ -57,8 +58,8 @@ def react_agent(
     question: str,
     max_steps: int = 6,  # calls to the model
     *,  # the rest are given by name
-    llm: LLM = None,  # a model's name, or a function from messages to text; default: the settings
-    tools: Tools = None,  # a list of functions; default: TOOLS
+    llm: LLM = None,  # a model's name, or a function from messages to text; default: from .env
+    tools: Tools = None,  # a list of functions, or of their names; default: TOOLS
     prompt: str | Path | None = None,  # its text, or its file; default: PROMPT
     verbose: bool = True,  # show each step
     after: Answer | None = None,  # an earlier answer, whose conversation goes on
@@ -66,7 +67,7 @@ def react_agent(
     on_step: OnStep = None,  # on_step(step) is given each finished step
 ) -> Answer:
     """Answer a question with tools. The Answer is a string that also holds the run's `steps`."""
-    # `run` holds the model and the tools, and writes down what happens. It decides nothing.
+    # `run` holds the model and the tools, and writes down each step for the trace.
     run = Run(
         question,
         llm=llm,
@@ -76,15 +77,17 @@ def react_agent(
         after=after,
         approve=approve,
     )
-    # The model remembers nothing, so each request holds all of these, and all that is added.
+    # The model remembers nothing, so it is sent this whole list each time: prompt.md (with its
+    # examples as turns of a chat), the conversation of `after` if there is one, and the question.
     messages = run.prompt.messages + run.earlier + [user(f"Question: {run.question}")]
 
     with run.watched(verbose, on_step):  # shows the steps, also if an error ends the run
         for step in range(1, max_steps + 1):
             if step == max_steps:
-                run.tell(messages, "last_step", LAST_STEP)  # adds that to the last message
+                run.tell(messages, "last_step", LAST_STEP)  # joins the last message, with a note
 
-            # REASON. A model often writes on past its Action. That is waste, so it is stopped.
+            # REASON. A model often writes on past its Action, and even makes up the Observation.
+            # running_on() gives a test for that, so that it can be stopped in mid-reply.
             text = run.ask(messages, stop_when=running_on(THOUGHT, ACTION, FINAL_ANSWER))
 
             # PARSE. Real models stray, so tidy() drops private thinking, cuts the text after its
@@ -93,57 +96,59 @@ def react_agent(
             thought = parse_thought(reply.text)
             name, argument = parse_action(reply.text)
             answer = parse_final_answer(reply.text)
-            run.record(reply, thought, name, argument)
+            run.record(reply, thought, name, argument)  # `run` now knows this step's call
 
             # ACT, unless one of the guards below finds a fault.
             fault = check_reply(run, reply, name, answer) or check_call(run, name)
             if fault:
                 note, words = fault
-                observation = run.refuse(note, words)
+                observation = run.refuse(note, words)  # shows the note, and returns the words
             elif answer:
                 return run.finish(answer)
             else:  # An exception or a timeout comes back as text that begins "Error:".
-                observation = run.call()  # the tool `name`, on `argument`, as just recorded
+                observation = run.call(name, argument)
 
-            # OBSERVE. The model's own words go into the conversation, and then the result.
+            # OBSERVE. The reply goes into the list (cut, but not respelled), and then the result.
             messages.append(assistant(reply.original))
             messages.append(user(f"Observation: {observation}"))
-            if wasted_replies(run) == 2:  # the last two got nowhere: it is going round in circles
+
+            # A reply is wasted if it ran no tool, or failed just as before. This counts a streak.
+            if wasted_replies(run) == 2:
                 run.tell(messages, "move_on", MOVE_ON)
             if wasted_replies(run) == 3:
                 return run.give_up("stuck")
         return run.give_up("max_steps")  # "No answer", and what was found
 
 
-# The guards. Each `if` is one fault that real models make: delete it, and the fault gets through.
+# The guards. Each `if` that returns a fault stops one thing: delete it, and that gets through.
 Fault = tuple[str, str] | None  # the name of a note for you, and the Observation for the model
 
 
 def check_reply(run: Run, reply: Tidied, name: str | None, answer: str | None) -> Fault:
-    if not name and not answer and not reply.cut_off:
-        advice = f"Reply like this:\n{run.prompt.format}\nThe tools are: {run.tools.names}."
-        return "unreadable", f"Error: your reply was not used, because {reply.problem}. {advice}"
-    if reply.cut_off:  # "Final Answer: 12" may be the start of 1250
+    if reply.cut_off:  # the model's output limit ended it: "Final Answer: 12" may have been 1250
         return "cut_off", "Error: your reply was cut off at the output limit. Write a shorter one."
-    # reply.invented is an Observation that the model wrote itself, ahead of its answer.
-    if answer and reply.invented and not run.is_sourced(reply.invented):
+    if not name and not answer:  # reply.problem says why; reply_format is quoted from prompt.md
+        advice = f"Reply like this:\n{run.prompt.reply_format}\nThe tools are: {run.tools.names}."
+        return "unreadable", f"Error: your reply was not used, because {reply.problem}. {advice}"
+    # reply.invented is the text of an Observation that the model wrote ahead of its answer.
+    if answer and reply.invented and not run.came_from_a_tool(reply.invented):
         return "invented_observation", "Error: you wrote an Observation. Only tools give those."
     return None
 
 
 def check_call(run: Run, name: str | None) -> Fault:
-    if name is None:  # the reply asks for no tool
+    if name is None:  # there is no call to check
         return None
     if run.is_last_step:  # the model would never read the result
         return "no_step_left", "Error: no step is left for this call."
     if name not in run.tools:
         problem = f"Error: there is no tool named {name}. The tools are: {run.tools.names}."
         return "unknown_tool", f"{problem} Use one of those, or answer from what you have."
-    earlier = repeated(run)  # the step that made this same call, if there is no need to redo it
+    earlier = repeated(run)  # the step that made this same call, unless a retry could help
     if earlier:
         problem = f"You already made this call, and it gave: {str(earlier.observation)[:200]}"
         return "repeat", f"{problem}\nIt will give nothing new. Go on with what you have."
-    verdict = run.approval()  # what `approve` returns. With no `approve`, it is True
+    verdict = run.approval()  # what approve(name, argument) returns; with no `approve`, True
     if verdict is not True:
         reason = verdict if isinstance(verdict, str) else ""
         return "declined", reason or "The user declined this call. Do not make it again."

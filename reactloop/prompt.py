@@ -23,9 +23,8 @@ LABEL = re.compile(r"^([^\W\d][\w ]{0,24}?) ?[:：]", re.MULTILINE)
 CALL = re.compile(r"^[\w ]{1,25}[:：] ?([\w-]+)[(\[].*[)\]][ \t]*$", re.MULTILINE)
 CALLED_TOOL = re.compile(r"^Action ?: *([\w-]+)", re.MULTILINE)
 STRAIGHT = str.maketrans("“”‘’\u00a0\u202f", "\"\"''  ")
-SAMPLE_CALL = re.compile(
-    r"\btool_name([^\w\n]{1,6})argument([^\w\s]{0,6})"
-)  # tool_name("argument")
+# tool_name("argument")
+SAMPLE_CALL = re.compile(r"\btool_name([^\w\n]{1,6})argument([^\w\s]{0,6})")
 LISTED_CALL = re.compile(r'^(- \S+?)\("(\w+)"\)', re.MULTILINE)
 SLOT = re.compile(r"(?<!\{)\{(?!tools\})[a-z_]{3,40}\}")  # {input}, which LangChain would fill
 
@@ -35,7 +34,7 @@ class Prompt:
     name: str
     text: str
     messages: list[Message]
-    format: str = ""  # quoted back to a model whose reply cannot be read
+    reply_format: str = ""  # quoted back to a model whose reply cannot be read
     summary: str = ""
     left_out: list[str] = field(default_factory=list)
 

@@ -79,7 +79,9 @@ def test_approve_is_asked_first_and_on_step_sees_each_step(run, shop, verdict, t
 
     answer = run([shop.refund], REFUND, approve=approve, on_step=seen.append)
     assert asked == [("refund", [], threading.main_thread())]
-    assert (answer, seen, shop.refunds) == ("ok", answer.steps, [7] * (verdict is True))
+    assert answer == "ok"
+    assert seen == answer.steps
+    assert shop.refunds == [7] * (verdict is True)
     assert told in answer.messages[-1]["content"]
     assert ("declined" in notes(answer)) == (verdict is not True)
 
@@ -103,7 +105,8 @@ def test_read_write_read_is_no_repeat_but_an_act_runs_once(run, shop):
     again = ("refund", {"reason": "", "order": "7"})
     answer = run([shop.refund, shop.status], STATUS, REFUND, STATUS, again)
     assert observed(answer)[:3] == ["paid", "refunded", "refunded"]
-    assert (shop.refunds, notes(answer).count("repeat")) == ([7], 1)
+    assert shop.refunds == [7]
+    assert notes(answer).count("repeat") == 1
 
 
 def test_an_act_twice_in_one_reply_runs_once(shop):
@@ -233,13 +236,15 @@ def test_polling(run, polls, ending):
         return next(states)
 
     answer = run([job], *[("job", {"name": "1"})] * 5)
-    assert (answer.stop_reason, answer.tool_calls["job"]) == (ending, 5 if polls else 1)
+    assert answer.stop_reason == ending
+    assert answer.tool_calls["job"] == (5 if polls else 1)
 
 
 @pytest.mark.parametrize("mistake", [("nope", {"order": 1}), ("refund", {"order": "x"})])
 def test_the_same_mistake_three_times_is_stuck(run, shop, mistake):
     answer = run([shop.refund], *[mistake] * 9)
-    assert (answer.stop_reason, len(answer.steps)) == ("stuck", 3)
+    assert answer.stop_reason == "stuck"
+    assert len(answer.steps) == 3
 
 
 def test_a_tool_that_keeps_a_sqlite_connection(run):
@@ -268,7 +273,8 @@ def test_a_tool_that_keeps_an_async_client(run, server):
         return (await client.get(server.url)).text
 
     assert [observed(run([get], ("get", {}))) for _ in range(2)] == [["fine"]] * 2
-    assert (loops[0] is loops[1], loops[0].is_closed()) == (True, False)
+    assert loops[0] is loops[1]
+    assert not (loops[0].is_closed())
 
 
 class Book(BaseModel):
@@ -372,7 +378,8 @@ def test_a_students_bug_shows_its_line_to_them_alone(run, capsys):
 def test_a_quoted_call_and_other_json_are_the_answer(shop, endpoint, text, is_native):
     endpoint.plays(text)
     model = None if is_native else ScriptedModel([text])
-    assert (ReActAgent(tools=[shop.refund], llm_model=model).run("Q"), shop.refunds) == (text, [])
+    assert ReActAgent(tools=[shop.refund], llm_model=model).run("Q") == text
+    assert shop.refunds == []
 
 
 DSML = '<｜DSML｜tool_calls>\n<｜DSML｜invoke name="refund">\n<｜DSML｜parameter name="order" string="false">7</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜tool_calls>'
@@ -391,7 +398,8 @@ DSML = '<｜DSML｜tool_calls>\n<｜DSML｜invoke name="refund">\n<｜DSML｜par
 def test_a_call_in_the_text_runs_only_without_native_calls(shop, endpoint, form):
     text = form.format(call("refund", order=7))
     endpoint.plays(completion(text), "ok")
-    assert (ReActAgent(tools=[shop.refund]).run("Q"), shop.refunds) == ("ok", [])
+    assert ReActAgent(tools=[shop.refund]).run("Q") == "ok"
+    assert shop.refunds == []
     ReActAgent(tools=[shop.refund], llm_model=ScriptedModel([text, "ok"])).run("Q")
     assert shop.refunds == [7]
 
@@ -411,7 +419,8 @@ def test_a_sub_agents_tokens_and_steps_count(run, shop):
     clerk = ReActAgent(name="clerk", desc="Refunds.", tools=[shop.refund], llm_model=model)
     run([clerk], ("clerk", {"query": "Refund 7."})).save("run.json")
     answer = load_run("run.json")
-    assert (answer.tokens, answer.steps[0].inner[0].tool_calls) == (20, {"refund": 1})
+    assert answer.tokens == 20
+    assert answer.steps[0].inner[0].tool_calls == {"refund": 1}
 
 
 def test_max_seconds_ends_a_run_with_what_was_found(shop):
@@ -422,11 +431,9 @@ def test_max_seconds_ends_a_run_with_what_was_found(shop):
     model = ScriptedModel([both, "Yes."])
     agent = ReActAgent(tools=[shop.refund, hang], llm_model=model, max_seconds=2)
     answer = agent.run("Refund 7.")
-    assert (answer.stop_reason, answer.found, "- refunded" in answer) == (
-        "max_seconds",
-        False,
-        True,
-    )
+    assert answer.stop_reason == "max_seconds"
+    assert not (answer.found)
+    assert "- refunded" in answer
     agent.run("Did it work?")
     assert "refund({'order': 7}): refunded" in model.requests[1][-2]["content"]
 

@@ -33,7 +33,9 @@ def test_new_hands_out_todays_three_files(name):
 def test_make_refuses_an_old_python_before_it_makes_anything(need, tmp_path):
     command = [need("make"), "-C", ROOT, "run", "PYTHON=false", f"VENV={tmp_path}/venv"]
     said = subprocess.run(command, capture_output=True, text=True).stderr
-    assert ("Python 3.11" in said, "PYTHON=" in said, Path("venv").exists()) == (True, True, False)
+    assert "Python 3.11" in said
+    assert "PYTHON=" in said
+    assert not (Path("venv").exists())
 
 
 def test_the_readmes_trace_is_the_recorded_one():
@@ -55,7 +57,8 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
         "agent.react_agent('Q', llm=script); print(reactloop.__file__)"
     )
     shown = python("-c", code, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")}).stdout
-    assert (shown.count(str(tmp_path / "site")), "6,650" in shown) == (2, True)
+    assert shown.count(str(tmp_path / "site")) == 2
+    assert "6,650" in shown
     assert Path("mine/tutorial.ipynb").is_file()
 
 

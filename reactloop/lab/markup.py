@@ -17,6 +17,7 @@ SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿ", "0123456789
 
 def without_markup(text: str) -> str:
     text = re.sub(r"(?<![\w)*])(\*{1,3})(?=\S)([^*]+)\1", r"\2", text[:MAX_CHARS])
+    text = re.sub(r"</?(?:b|i|u|em|strong|code|answer)>", "", text)
     text = re.sub(r"(?<=[^\s=:])(?<! is) ?\[\d{1,2}(?:, ?\d+)*\]", "", text)
     text = re.sub(r"(?<!\\)\$((?:\\\$|[^$\n])*[^\s$\\])\$(?!\d)", r"\1", text)
     text = re.sub(r"\^\{?\\circ\}?", "°", STYLE.sub("", text.replace("{,}", ",")))

@@ -31,15 +31,13 @@ REJECTED_CALL = re.compile(  # Groq's codes, and its words as OpenRouter passes 
     re.IGNORECASE,
 )
 IN_STREAM = {"overloaded_error": 529, "api_error": 500, "rate_limit_error": 429}  # Claude's
-BAD_KEY = re.compile(
-    "api.key.not.valid|valid api key|invalid.api.key", re.IGNORECASE
-)  # Gemini: a 400
+# Gemini: a 400
+BAD_KEY = re.compile("api.key.not.valid|valid api key|invalid.api.key", re.IGNORECASE)
 NO_MODEL = re.compile(
     r"model_not_found|decommissioned|invalid.model|valid model|model.{0,80}not (found|exist)", re.I
 )
-KEY_PART = re.compile(
-    r"[\w-]{2,20}\*{3,200}[\w-]{0,8}|\b(?:sk-|gsk_|AIza)[\w*.-]{8,}"
-)  # sk-ab***yz
+# sk-ab***yz
+KEY_PART = re.compile(r"[\w-]{2,20}\*{3,200}[\w-]{0,8}|\b(?:sk-|gsk_|AIza)[\w*.-]{8,}")
 
 
 class BadResponse(Exception):

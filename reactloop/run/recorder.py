@@ -99,15 +99,15 @@ class Run:
         self.early_notes: list[str] = []  # made ahead of a step, which takes them over
         self.question_at = 0  # in the messages
         self.reply = Reply("")  # the newest
+        self.parsed: tuple[str | None, str | None] = None, None  # its tool's name and argument
         self.pending: Call | None = None  # the newest step's call, if it can be made
         self.mistake = ""  # or else why not
         self.is_shown = self.is_followed = False  # at all; and word by word
         self.started = self.step_started = time.perf_counter()
 
         self.caller = calling.get()
-        self.family: Family = (self.caller[0].family if self.caller else Family()).joined(
-            approve, agent
-        )
+        family = self.caller[0].family if self.caller else Family()
+        self.family: Family = family.joined(approve, agent)
 
     @property
     def step(self) -> Step:
@@ -205,10 +205,8 @@ class Run:
         self, reply: Tidied, thought: str | None, name: str | None, argument: str | None
     ) -> None:
         """What the text agent's parsers read, and what tidy() had to do first."""
-        tool, arguments = self.tools.find(name), dict[str, Any]()
-        if tool and argument is not None:
-            arguments, self.step.written = keywords.arguments_in(argument, reply.written, tool)
-        self.plan(thought, name, argument, arguments)
+        self.plan_text(thought, name, argument, reply.written)
+        tool = self.tools.find(name)
         as_in_python = f"action: {name}({reply.written})".lower() in reply.original.lower()
         if reply.respelled and not (tool and as_in_python and not tool.takes_one_string):
             self.note("spelling", f"read despite its format: {shorten(reply.original, 200)!r}")
@@ -217,6 +215,14 @@ class Run:
             stopped = ", and stopped the model there" * (self.reply.stopped and bool(text))
             estimated = " (so its tokens are estimated)" * (self.reply.estimated and bool(text))
             self.note(note, f"dropped {what}{stopped}{estimated}")
+
+    def plan_text(
+        self, thought: str | None, name: str | None, argument: str | None, written: str
+    ) -> None:
+        self.parsed, arguments = (name, argument), dict[str, Any]()
+        if (tool := self.tools.find(name)) and argument is not None:
+            arguments, self.step.written = keywords.arguments_in(argument, written, tool)
+        self.plan(thought, name, argument, arguments)
 
     def plan(self, thought: str | None, name: str | None, shown: Any, arguments: Any) -> None:
         """The newest step's move. A call's arguments are checked here, once."""
@@ -234,7 +240,7 @@ class Run:
 
     # ACT
 
-    def is_sourced(self, text: str) -> bool:
+    def came_from_a_tool(self, text: str) -> bool:
         """A model may copy a real observation into its reply."""
         return any(text in source for source in self.earlier_sources + self.sources)
 
@@ -252,8 +258,10 @@ class Run:
         self.note(note, unused if self.step.tool else f"{unused}: {shorten(self.reply, 300)!r}")
         return self.observe(self.step, words)
 
-    def call(self) -> str:
-        """Run the tool that the newest step asks for."""
+    def call(self, name: str | None, argument: str | None) -> str:
+        """Run a tool of the text agent."""
+        if (name, argument) != self.parsed:  # a student's loop has changed them since `record`
+            self.plan_text(self.step.thought, name, argument, "")
         if not (call := self.pending):
             return self.refuse("bad_arguments", f"Error: {self.mistake}")
         self.start(self.step, call)

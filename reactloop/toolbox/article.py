@@ -22,9 +22,8 @@ class Table:
 @dataclass
 class Article:
     title: str
-    paragraphs: list[tuple[str, str]] = field(
-        default_factory=list
-    )  # (heading, text); "" heads the intro
+    # (heading, text); "" heads the intro
+    paragraphs: list[tuple[str, str]] = field(default_factory=list)
     facts: list[str] = field(default_factory=list)  # the infobox, as "label: value"
     tables: list[Table] = field(default_factory=list)
     choices: list[str] | None = None  # the titles that a disambiguation page offers

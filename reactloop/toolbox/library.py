@@ -23,9 +23,8 @@ RANKED = """SELECT title, text, around, -bm25(passages, 2, 1, 0.25) AS score FRO
     ORDER BY score DESC LIMIT ?"""
 FOLLOWING = """SELECT text FROM passages WHERE title = ?2 AND rowid =
     (SELECT rowid + 1 FROM passages(?1) WHERE title = ?2 AND text = ?3)"""
-CREDIT = re.compile(
-    r"\n\nSource: .*; read [\d-]{10}\.\Z"
-)  # of a sample page, and not for the model
+# of a sample page, and not for the model
+CREDIT = re.compile(r"\n\nSource: .*; read [\d-]{10}\.\Z")
 Row = tuple[str, str, str, float]
 
 

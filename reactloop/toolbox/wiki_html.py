@@ -31,9 +31,8 @@ def read(title: str, html: str, is_disambiguation: bool = False) -> Article:
     declutter(root)
     if is_disambiguation:
         links = root.xpath(".//li//a[@title][not(contains(@class, 'new'))]/@title")
-        titles = [
-            link for link in links if not re.match(r"[\w ]+:\S", link)
-        ]  # not Help:..., Special:...
+        # not Help:..., Special:...
+        titles = [link for link in links if not re.match(r"[\w ]+:\S", link)]
         return Article(title, choices=list(dict.fromkeys(map(str, titles))))
     article, heading = Article(title), ""
     for element in blocks(root):

@@ -19,7 +19,8 @@ def test_dotenv(encoding, line_end, monkeypatch):
         encoding,
         line_end,
     )
-    assert (settings.get("REACT_MODEL"), settings.get("GROQ_API_KEY")) == ("groq", "abc$def")
+    assert settings.get("REACT_MODEL") == "groq"
+    assert settings.get("GROQ_API_KEY") == "abc$def"
     assert settings.offline()  # the environment wins
 
 

@@ -28,7 +28,8 @@ def command(capsys, monkeypatch):
 def test_ask_save_replay_and_fork(endpoint, command):
     endpoint.plays(act("calculate", "6 * 7"), DONE)
     printed = json.loads(command("ask", "Q", "--json", "--save", "run.json", "--without-rule", "6"))
-    assert (printed["answer"], printed["stop_reason"]) == ("42", "answered")
+    assert printed["answer"] == "42"
+    assert printed["stop_reason"] == "answered"
     assert "6. Arithmetic" not in str(endpoint.bodies)
     assert "Observation: 42" in command("replay", "run.json")
     assert len(endpoint.received) == 2
@@ -60,12 +61,10 @@ def test_a_fault_is_one_line_and_status_1(endpoint, command, capsys, line, cause
         command(*line.split())
     lines = capsys.readouterr().err.splitlines()
     (said,) = [line for line in lines if not line.startswith(("[", "Evaluating"))]  # progress
-    assert (ended.value.code, said[:7], cause in said, "hunter2" in said) == (
-        1,
-        "Error: ",
-        True,
-        False,
-    )
+    assert ended.value.code == 1
+    assert said[:7] == "Error: "
+    assert cause in said
+    assert "hunter2" not in said
 
 
 def test_a_class_hands_in_its_prompts(endpoint, command):
@@ -90,7 +89,8 @@ def test_a_class_hands_in_its_prompts(endpoint, command):
     for row, why in zip(
         rows[2:], ["No prompt.md", "no .md", "is empty", "needs a Question"], strict=True
     ):
-        assert why in row["problem"] and why in shown  # noqa: PT018
+        assert why in row["problem"]
+        assert why in shown
 
 
 @pytest.mark.parametrize("flag", ["--structured", "--no-tools", "--jobs=3"])
@@ -99,11 +99,10 @@ def test_eval(endpoint, command, flag):
     summary = json.loads(
         command("eval", "arithmetic", "--limit=3", "--temperature=0.7", "--json", flag)
     )
-    assert (summary["questions"], summary["correct"]) == (3, 1)
-    assert (endpoint.bodies[0]["temperature"], "tools" in endpoint.bodies[0]) == (
-        0.7,
-        flag == "--structured",
-    )
+    assert summary["questions"] == 3
+    assert summary["correct"] == 1
+    assert endpoint.bodies[0]["temperature"] == 0.7
+    assert ("tools" in endpoint.bodies[0]) == (flag == "--structured")
 
 
 def test_check(endpoint, command, capsys):
@@ -117,7 +116,8 @@ def test_check(endpoint, command, capsys):
 def test_compare(endpoint, command):
     endpoint.plays(*[native(("calculate", '{"expression": "6 * 7"}')), "[bold]42"] * 2)
     shown = command("compare", "Q")
-    assert (shown.count("Final Answer: [bold]42"), "identical" in shown) == (2, True)
+    assert shown.count("Final Answer: [bold]42") == 2
+    assert "identical" in shown
 
 
 def test_compare_on_a_csv_file(endpoint, command):

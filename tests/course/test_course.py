@@ -48,10 +48,8 @@ def checks(code=None):
 
 def test_the_blank_is_red_and_the_solution_green():
     blank = checks()
-    assert (
-        "10 failed" in blank,
-        "ask_model, or a function that it calls, is still empty" in blank,
-    ) == (True, True)
+    assert "10 failed" in blank
+    assert "ask_model, or a function that it calls, is still empty" in blank
     assert "10 passed" in checks(SOLUTION)
 
 
@@ -99,10 +97,8 @@ def test_the_keys_follow_from_the_library():
     )
     keys = (ROOT / "docs/teachers.md").read_text(encoding="utf-8")
     assert len(heights) == 10
-    assert (f"{sum(heights) / 10:.1f} m" in keys, f"{tokyo / paris:.2f} times" in keys) == (
-        True,
-        True,
-    )
+    assert f"{sum(heights) / 10:.1f} m" in keys
+    assert f"{tokyo / paris:.2f} times" in keys
     for question in questions.load("comparisons"):
         pages = re.findall(r"(?:is|of|in|than) (?:the )?([A-Z]\w+(?: [A-Z]\w+)?)", question.text)
         texts = (

@@ -29,7 +29,8 @@ def obedient(messages):
 def test_the_report():
     summary = evaluate(react_agent, SUMS, llm=obedient, limit=3, repeat=2).summary
     assert [summary[name] for name in ("questions", "runs", "correct", "steps")] == [3, 6, 6, 12]
-    assert (summary["tool_calls"], summary["stop_reasons"]) == ({"calculate": 6}, {"answered": 6})
+    assert summary["tool_calls"] == {"calculate": 6}
+    assert summary["stop_reasons"] == {"answered": 6}
 
 
 def test_an_interrupted_evaluation_resumes_and_a_finished_one_runs_afresh():
@@ -43,7 +44,8 @@ def test_an_interrupted_evaluation_resumes_and_a_finished_one_runs_afresh():
 
     with pytest.raises(KeyboardInterrupt):
         evaluate(react_agent, SUMS, llm=model)
-    assert (evaluate(react_agent, SUMS, llm=model, resume=True).correct, len(asked)) == (1, 9)
+    assert evaluate(react_agent, SUMS, llm=model, resume=True).correct == 1
+    assert len(asked) == 9
     evaluate(react_agent, SUMS, llm=model, resume=True)
     assert len(asked) == 17
 
@@ -102,7 +104,8 @@ def test_ablation(capsys):
 
     Path("other.md").write_text("Be brief.")
     few = repr(ablate(react_agent, SUMS, against="other.md", llm=obedient, limit=3, repeat=9))
-    assert ("too few questions to tell. About" in few, "more than chance" in few) == (True, False)
+    assert "too few questions to tell. About" in few
+    assert "more than chance" not in few
     assert "3 questions are too few" in capsys.readouterr().err
 
 
@@ -116,11 +119,13 @@ def test_an_outage_is_no_effect_and_is_retried():
         return f"Final Answer: {number * 7}"
 
     result = ablate(react_agent, many, rule=6, llm=model)
-    assert (result.summary["failed"], result.summary["with"]["runs"]) == (10, 10)
+    assert result.summary["failed"] == 10
+    assert result.summary["with"]["runs"] == 10
     assert {effect.verdict for effect in result.effects.values()} == {"no effect"}
     down.clear()
     again = ablate(react_agent, many, rule=6, llm=model, resume=True).summary
-    assert (again["failed"], again["with"]["folder"]) == (0, result.summary["with"]["folder"])
+    assert again["failed"] == 0
+    assert again["with"]["folder"] == result.summary["with"]["folder"]
 
 
 def test_no_file_of_a_report_holds_a_key(monkeypatch):
@@ -134,7 +139,8 @@ def test_no_file_of_a_report_holds_a_key(monkeypatch):
         out="out",
     )
     files = [path.read_text(encoding="utf-8") for path in Path("out").rglob("*.*")]
-    assert (len(files), "gsk_0" in "".join(files)) == (7, False)
+    assert len(files) == 7
+    assert "gsk_0" not in "".join(files)
 
 
 def test_results_belong_to_their_tools_library_and_agent(monkeypatch, tmp_path):
@@ -182,7 +188,8 @@ def test_a_plain_function_is_measured_with_its_own_prompt():
     def mine(question, prompt="1. Sum."):
         return str(eval(question)) if "Sum" in prompt else "no idea"
 
-    assert (evaluate(mine, SUMS).correct, evaluate(lambda q: "14", SUMS).correct) == (8, 1)
+    assert evaluate(mine, SUMS).correct == 8
+    assert evaluate(lambda q: "14", SUMS).correct == 1
     Path("other.md").write_text("Guess.")
     assert ablate(mine, SUMS, against="other.md").summary["without"]["correct"] == 0
     with pytest.raises(InputError, match="`prompt` parameter"):
@@ -191,7 +198,8 @@ def test_a_plain_function_is_measured_with_its_own_prompt():
 
 def test_an_unsure_answer_is_listed_for_a_person():
     result = evaluate(lambda q: "Austen", [{"question": "Who?", "answer": "Jane Austen"}])
-    assert (result.correct, result.summary["unsure"]) == (0, 1)
+    assert result.correct == 0
+    assert result.summary["unsure"] == 1
     assert "Unsure: 1. Who? Expected 'Jane Austen', got 'Austen'" in repr(result)
 
 
@@ -206,7 +214,8 @@ def test_a_fork_changes_one_observation_and_runs_no_earlier_tool():
     assert model.requests == [
         [*saved.messages[:-1], {"role": "user", "content": "Observation: The Nile is dry."}]
     ]
-    assert (answer, notes(answer)) == ("dry", ["recorded", "recorded"])
+    assert answer == "dry"
+    assert notes(answer) == ["recorded", "recorded"]
     for step, said in [(3, "no observation"), (4, "from 1 to 3")]:
         with pytest.raises(InputError, match=said):
             fork(react_agent, saved, step, "x")
@@ -251,11 +260,9 @@ def test_each_version_of_a_run_and_of_an_evaluation_opens(version):
     folder = ROOT / f"tests/formats/evaluation-{version}"
     (file,) = (folder / "runs").iterdir()
     run = reactloop.load_run(file)
-    assert (run, run.steps[0].observation, run.messages[-1]["content"]) == (
-        "42",
-        "42",
-        "Observation: 42",
-    )
+    assert run == "42"
+    assert run.steps[0].observation == "42"
+    assert run.messages[-1]["content"] == "Observation: 42"
     assert reactloop.lab.folders.read_record(folder) == json.loads(
         (folder / "evaluation.json").read_text()
     )

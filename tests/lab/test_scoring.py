@@ -58,7 +58,8 @@ def test_where_a_number_came_from(answer, missing):
 
 def test_an_unsourced_number_is_only_reported():
     answer = react_agent("6 * 7?", llm=ScriptedModel(["Final Answer: 41"]), verbose=False)
-    assert (answer, notes(answer)) == ("41", ["unsourced_number"])
+    assert answer == "41"
+    assert notes(answer) == ["unsourced_number"]
 
 
 CASES = (ROOT / "tests/cases/scoring.jsonl").read_text(encoding="utf-8").splitlines()

@@ -80,7 +80,9 @@ def test_an_own_action_wins_and_the_reply_is_cut_after_it(monkeypatch, pattern, 
     monkeypatch.setattr(agent, "ACTION", re.compile(pattern, re.MULTILINE))
     answer = agent.react_agent("Q", llm=ScriptedModel([f"Thought: Go.\n{written}{more}", DONE]))
     first = answer.steps[0]
-    assert (first.argument, first.observation, answer) == ("6 * 7", "42", "42")
+    assert first.argument == "6 * 7"
+    assert first.observation == "42"
+    assert answer == "42"
     assert answer.messages[-2]["content"] == f"Thought: Go.\n{written}"
     assert parsed(SUM)[1] == (None, None)
 
@@ -108,3 +110,9 @@ def test_a_students_prompt_and_tools_from_the_last_release_go_on_working(endpoin
     assert "Seine: " in shown
     assert "Observation: 42" in shown
     assert "Unless a rule says otherwise" in str(endpoint.bodies[0])
+
+
+def test_an_argument_that_the_loop_changes_is_the_one_that_runs():
+    copy = {"__file__": agent.__file__}
+    exec(SOURCE.replace("run.call(name, argument)", "run.call(name, argument + '0')"), copy)
+    assert told(copy["react_agent"]("Q", llm=ScriptedModel([SUM, DONE]))) == "420"

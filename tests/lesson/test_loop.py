@@ -24,14 +24,14 @@ def run(*replies, question="What is 6 * 7?", **options):
 
 def test_reason_act_observe():
     answer, sent = run(act("calculate", "6 * 7"), DONE)
-    assert (answer, answer.stop_reason, notes(answer)) == ("42", "answered", [])
+    assert answer == "42"
+    assert answer.stop_reason == "answered"
+    assert notes(answer) == []
     first = answer.steps[0]
-    assert (first.thought, first.tool, first.argument, first.observation) == (
-        "Next.",
-        "calculate",
-        "6 * 7",
-        "42",
-    )
+    assert first.thought == "Next."
+    assert first.tool == "calculate"
+    assert first.argument == "6 * 7"
+    assert first.observation == "42"
     assert sent[1] == [
         *sent[0],
         {"role": "assistant", "content": first.reply},
@@ -44,14 +44,17 @@ def test_an_invented_observation_is_cut_and_noted():
     reply = act("calculate", "6 * 7") + "\nObservation: 99999\nFinal Answer: 99999"
     answer, sent = run(reply, DONE)
     assert "99999" not in str(sent[1])
-    assert (answer, answer.steps[0].reply, notes(answer)) == ("42", reply, ["invented_observation"])
+    assert answer == "42"
+    assert answer.steps[0].reply == reply
+    assert notes(answer) == ["invented_observation"]
 
 
 def test_an_answer_from_an_invented_observation_is_refused_but_an_echo_is_not():
     answer, _ = run(
         "Observation: 99\nFinal Answer: 99", act("calculate", "6 * 7"), f"Observation: 42\n{DONE}"
     )
-    assert (answer, len(answer.steps)) == ("42", 3)
+    assert answer == "42"
+    assert len(answer.steps) == 3
 
 
 @pytest.mark.parametrize(
@@ -66,16 +69,15 @@ def test_an_answer_from_an_invented_observation_is_refused_but_an_echo_is_not():
 )
 def test_each_intervention_is_named(reply, note):
     answer, _ = run(reply, DONE)
-    assert (notes(answer), answer.steps[0].observation) == ([note], "42")
+    assert notes(answer) == [note]
+    assert answer.steps[0].observation == "42"
 
 
 def test_a_repeat_is_not_run_and_ends_the_run():
     answer, _ = run(*[act("calculate", "6 * 7")] * 9, max_steps=9)
-    assert (answer.stop_reason, answer.tool_calls, len(answer.steps)) == (
-        "stuck",
-        {"calculate": 1},
-        4,
-    )
+    assert answer.stop_reason == "stuck"
+    assert answer.tool_calls == {"calculate": 1}
+    assert len(answer.steps) == 4
     assert answer.startswith("No answer")
     assert "- 42" in answer
 
@@ -94,20 +96,20 @@ def test_named_quantities_reach_the_calculator_as_one_argument():
 def test_a_failed_call_may_be_retried():
     results = iter(["Error: busy", "Error: busy", "42"])
     answer, _ = run(*[act("lambda", "x")] * 3, DONE, tools=[lambda text: next(results)])
-    assert (answer.stop_reason, answer.steps[2].observation) == ("answered", "42")
+    assert answer.stop_reason == "answered"
+    assert answer.steps[2].observation == "42"
 
 
 def test_the_last_call_asks_for_an_answer_and_runs_no_action():
     answer, sent = run(act("calculate", "6 * 7"), DONE, max_steps=2)
-    assert (answer, answer.stop_reason) == ("42", "max_steps")
+    assert answer == "42"
+    assert answer.stop_reason == "max_steps"
     assert "last step" in sent[1][-1]["content"]
     answer, sent = run(act("calculate", "6 * 7"), act("calculate", "1 + 1"), max_steps=2)
-    assert (len(sent), answer.stop_reason, answer.tool_calls, answer.found) == (
-        2,
-        "max_steps",
-        {"calculate": 1},
-        False,
-    )
+    assert len(sent) == 2
+    assert answer.stop_reason == "max_steps"
+    assert answer.tool_calls == {"calculate": 1}
+    assert not (answer.found)
 
 
 @pytest.mark.parametrize("bad", ["", "Hm, let me think.", "Action: calculate(", "<think>and so"])
@@ -125,7 +127,8 @@ def test_an_unreadable_reply_is_corrected(bad):
 )
 def test_a_reply_cut_off_for_length_is_never_used(cut):
     answer, sent = run(Reply(cut, cut_off=True), DONE)
-    assert (answer, answer.tool_calls) == ("42", {})
+    assert answer == "42"
+    assert answer.tool_calls == {}
     assert "cut_off" in notes(answer)
     assert "output limit" in sent[1][-1]["content"]
 
@@ -153,7 +156,8 @@ def test_a_tools_exception_is_an_observation(error, waits):
 def test_a_tool_that_never_returns(monkeypatch):
     monkeypatch.setenv("REACT_TOOL_TIMEOUT", "0.05")
     answer, _ = run(act("lambda", "x"), DONE, tools=[lambda text: threading.Event().wait()])
-    assert (answer, notes(answer)[0]) == ("42", "timeout")
+    assert answer == "42"
+    assert notes(answer)[0] == "timeout"
 
 
 @pytest.mark.parametrize(("status", "requests_made"), [(503, 2), (429, 2), (404, 1), (403, 1)])
@@ -165,10 +169,8 @@ def test_only_a_passing_network_error_is_retried(server, waits, status, requests
 
     server.plays(Response(status=status), Response())
     answer, _ = run(act("get", "x"), DONE, tools=[get])
-    assert (len(server.received), answer.steps[0].observation == "fine") == (
-        requests_made,
-        requests_made == 2,
-    )
+    assert len(server.received) == requests_made
+    assert (answer.steps[0].observation == "fine") == (requests_made == 2)
 
 
 def test_a_huge_result_is_clipped():
@@ -265,7 +267,8 @@ def test_a_run_is_saved_and_loaded_whole():
     answer, sent = run("Hm.", act("calculate", "6 * 7"), "Final Answer: 42 é")
     answer.save("deep/run.json")
     for loaded in (load_run("deep/run.json"), pickle.loads(pickle.dumps(answer))):
-        assert (loaded, vars(loaded)) == (answer, vars(answer))
+        assert loaded == answer
+        assert vars(loaded) == vars(answer)
         assert [step.messages for step in loaded.steps] == sent
 
 

@@ -58,7 +58,8 @@ def test_what_follows_the_examples_is_sent_after_them():
     assert sent[3]["content"].endswith("## More\nEnd")
     for prompt, turns in (("Top\n## Rules\n1. A", 1), (f"{example}## Rules\n1. A", 3)):
         sent = messages(prompt)  # with no example, or nothing above it, they are the system's
-        assert (len(sent), "1. A" in sent[0]["content"]) == (turns, True)
+        assert len(sent) == turns
+        assert "1. A" in sent[0]["content"]
 
 
 def test_an_example_that_names_a_rule_goes_with_it():

@@ -107,7 +107,9 @@ def test_our_server_serves_this_folders_tools(home):
 
     names, (good, bad) = anyio.run(main)
     assert names == ["search_web", "fetch_wikipedia", "calculate", "mine"]
-    assert (good.content[0].text, good.is_error, bad.is_error) == ("42", False, True)
+    assert good.content[0].text == "42"
+    assert not (good.is_error)
+    assert bad.is_error
     assert "division by zero" in bad.content[0].text
 
 

@@ -56,7 +56,8 @@ def test_the_chats_commands(capsys):
     ]:
         chat.command(name, argument)
     assert "1: Prices are in euros.\n2: B" in capsys.readouterr().out
-    assert (chat.agent.memory, chat.memory().entries()) == (None, ["B"])
+    assert chat.agent.memory is None
+    assert chat.memory().entries() == ["B"]
 
 
 def test_one_sessions_answer_is_not_recalled_for_another():
@@ -70,7 +71,8 @@ def test_one_sessions_answer_is_not_recalled_for_another():
         return model.requests[0][-1]["content"]
 
     hints("Elm")
-    assert ("Elm Road" in hints("Oak"), "Elm Road" in hints("Elm")) == (False, True)
+    assert "Elm Road" not in hints("Oak")
+    assert "Elm Road" in hints("Elm")
     assert Memory("shop of two").similar("Is the address secret?", "Ash") == [
         "Addresses are secret."
     ]

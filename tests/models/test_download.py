@@ -49,16 +49,15 @@ def test_a_download_resumes_in_the_next_run(hub, knows_ranges):
     with pytest.raises(ModelError, match="the download resumes"):
         weights.find(DEFAULT)
     hub.plays(rest)
-    assert (weights.find(DEFAULT).read_text(), files()) == (CONTENT, {".gguf"})
+    assert weights.find(DEFAULT).read_text() == CONTENT
+    assert files() == {".gguf"}
     last = hub.received[-1]
     assert (
         last.path
         == "/ggml-org/SmolLM3-3B-GGUF/resolve/4965cb60b150737b68a0408c36aeefb65078f894/SmolLM3-Q4_K_M.gguf"
     )
-    assert (last.headers["Range"], last.headers["Authorization"]) == (
-        "bytes=196608-",
-        "Bearer hf_0123456789",
-    )
+    assert last.headers["Range"] == "bytes=196608-"
+    assert last.headers["Authorization"] == "Bearer hf_0123456789"
 
 
 def test_a_wrong_checksum_leaves_no_model(hub):
@@ -80,7 +79,8 @@ def test_a_refused_file_leads_to_converting_which_ctrl_c_does_not_spoil(hub, mon
     assert files() == {".download"}
     assert "will be converted" in capsys.readouterr().err
     monkeypatch.setattr(convert, "convert", lambda source, target, kind: target.write_text(kind))
-    assert (weights.find(DEFAULT).read_text(), files()) == ("Q4_K_M", {".gguf"})
+    assert weights.find(DEFAULT).read_text() == "Q4_K_M"
+    assert files() == {".gguf"}
     assert sum(DEFAULT in request.path for request in hub.received) == 1
 
 

@@ -60,13 +60,15 @@ def test_tokens_are_counted_and_no_stop_word_is_sent(endpoint):
 def test_a_passing_fault_is_retried_and_shown(endpoint, fault, capsys):
     endpoint.plays(fault, DONE)
     answer = ask()
-    assert (answer, notes(answer)) == ("done", ["retry"])
+    assert answer == "done"
+    assert notes(answer) == ["retry"]
     assert "waiting 0.5 s" in capsys.readouterr().err
 
 
 def test_retry_after_is_obeyed(endpoint, waits):
     endpoint.plays(failure(429, "Slow down", {"Retry-After": "7"}), DONE)
-    assert (ask(), waits) == ("done", [7])
+    assert ask() == "done"
+    assert waits == [7]
 
 
 @pytest.mark.parametrize(
@@ -173,7 +175,9 @@ def test_an_overflow_shortens_the_oldest_observation(endpoint, words):
     *_, question, _, oldest, _, newest = (
         message["content"] for message in endpoint.bodies[-1]["messages"]
     )
-    assert (answer, question, notes(answer)) == ("done", "Question: Q", ["overflow"])
+    assert answer == "done"
+    assert question == "Question: Q"
+    assert notes(answer) == ["overflow"]
     assert len(oldest) < 300 < 2000 < len(newest)
     assert "a" * 3000 in answer.steps[1].messages[-1]["content"]  # as it was sent then
 
@@ -203,7 +207,8 @@ def test_ollama_lists_its_model_and_never_drops_the_question(server, monkeypatch
         DONE,
     )
     answer = ask(llm="ollama", tools=[lambda letter: letter * 1900], max_steps=10)
-    assert (answer.model, "overflow" in notes(answer)) == ("ollama:qwen3:4b", True)
+    assert answer.model == "ollama:qwen3:4b"
+    assert "overflow" in notes(answer)
     assert max(len(str(body)) for body in server.bodies) < 4096 * 3.5
 
 
@@ -248,12 +253,10 @@ def test_a_stream_that_breaks_off_is_retried(endpoint, broken):
         ),
     )
     reply, drafts = streamed(load_model())
-    assert (reply, reply.cut_off, reply.completion_tokens, drafts) == (
-        "ab",
-        True,
-        2,
-        ["Fi", "a", "ab"],
-    )
+    assert reply == "ab"
+    assert reply.cut_off
+    assert reply.completion_tokens == 2
+    assert drafts == ["Fi", "a", "ab"]
 
 
 def test_a_server_that_cannot_stream(endpoint):
@@ -270,12 +273,11 @@ def test_native_calls_are_echoed_with_the_vendors_fields(endpoint):
     endpoint.plays(completion(None, tool_calls=[signed, broken], reasoning_content="hm"), "42")
     assert structured() == "42"
     *_, turn, first, second = endpoint.bodies[1]["messages"]
-    assert (turn["reasoning_content"], turn["tool_calls"][0]["extra_content"]) == (
-        "hm",
-        signed["extra_content"],
-    )
+    assert turn["reasoning_content"] == "hm"
+    assert turn["tool_calls"][0]["extra_content"] == signed["extra_content"]
     assert first == {"role": "tool", "tool_call_id": turn["tool_calls"][0]["id"], "content": "42"}
-    assert (len(first["tool_call_id"]), second["tool_call_id"]) == (9, "b")
+    assert len(first["tool_call_id"]) == 9
+    assert second["tool_call_id"] == "b"
     assert "not a JSON object" in second["content"]
     assert turn["tool_calls"][1]["function"]["arguments"] == "{}"
 
@@ -287,7 +289,8 @@ EFFORT = failure(
 
 def test_tools_that_need_no_reasoning_effort(endpoint):
     endpoint.plays(EFFORT, "42")
-    assert (structured(), endpoint.bodies[1]["reasoning_effort"]) == ("42", "none")
+    assert structured() == "42"
+    assert endpoint.bodies[1]["reasoning_effort"] == "none"
 
 
 @pytest.mark.parametrize(
@@ -341,7 +344,9 @@ def test_claude_as_the_text_agent(claude):
         message(THINKING, text(DONE)),
     )
     answer = ask()
-    assert (answer, notes(answer), answer.tokens) == ("done", ["retry", "cut_off"], 20)
+    assert answer == "done"
+    assert notes(answer) == ["retry", "cut_off"]
+    assert answer.tokens == 20
     assert set(claude.bodies[-1]) == {"model", "max_tokens", "system", "messages", "stream"}
 
 
@@ -402,7 +407,8 @@ def gemini_quota(quota):
 
 def test_geminis_wait_is_in_the_body(endpoint, waits):
     endpoint.plays(gemini_quota("GenerateRequestsPerMinutePerProjectPerModel"), DONE)
-    assert (ask(), waits) == ("done", [44.123456789])
+    assert ask() == "done"
+    assert waits == [44.123456789]
 
 
 @pytest.mark.parametrize(
@@ -425,7 +431,8 @@ def test_a_limit_that_no_wait_lifts(endpoint, fault, said):
 
 def test_groqs_plan_is_met_by_reserving_less_this_once(endpoint):
     endpoint.plays(failure(413, "Request too large (TPM): Limit 8000, Requested 8412"), DONE)
-    assert (notes(ask()), notes(ask())) == (["parameter"], [])
+    assert notes(ask()) == ["parameter"]
+    assert notes(ask()) == []
     assert [body["max_tokens"] for body in endpoint.bodies] == [4096, 3634, 4096]
 
 
@@ -456,11 +463,9 @@ UPSTREAM = {"code": 502, "message": "Upstream error from Groq: Parsing failed. S
 def test_a_refused_reply_is_never_the_answer(endpoint, agent, refusal):
     endpoint.plays(refusal, DONE)
     answer = agent()
-    assert (answer[-4:], notes(answer), answer.tool_calls) == (
-        "done",
-        ["rejected_call", "unreadable"],
-        {},
-    )
+    assert answer[-4:] == "done"
+    assert notes(answer) == ["rejected_call", "unreadable"]
+    assert answer.tool_calls == {}
 
 
 def test_a_whole_call_is_taken_from_a_refusal(endpoint):
@@ -586,7 +591,8 @@ def test_a_students_own_format_is_stopped_too(endpoint, monkeypatch):
 )
 def test_a_shorter_reply_is_asked_for_if_the_account_allows_no_more(endpoint, fault, asked):
     endpoint.plays(fault, DONE)
-    assert (ask(), ask()) == ("done", "done")
+    assert ask() == "done"
+    assert ask() == "done"
     assert [body["max_tokens"] for body in endpoint.bodies] == [4096, asked, asked]
 
 

@@ -39,7 +39,8 @@ def first_runs(home):
 
 def test_it_is_downloaded_once_with_a_notice(first_runs, home):
     (notice,) = [said for said in first_runs if "First use" in said]
-    assert ("0.3 GB" in notice, "OPENAI_API_KEY" in notice) == (True, True)
+    assert "0.3 GB" in notice
+    assert "OPENAI_API_KEY" in notice
     assert {path.suffix for path in (home / "models").glob("Hugging*")} <= {".gguf", ".lock"}
 
 

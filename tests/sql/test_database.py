@@ -105,8 +105,10 @@ def test_only_a_bounded_read_runs(shop, sql, monkeypatch):
     monkeypatch.setattr(readonly, "SECONDS", 0.1)
     before = shop.read_bytes()
     result, sent = ask(shop, *[sql] * 9)
-    assert (result[:6], len(sent)) == ("Error:", 3)
-    assert (list(Path().iterdir()), shop.read_bytes()) == ([shop], before)
+    assert result[:6] == "Error:"
+    assert len(sent) == 3
+    assert list(Path().iterdir()) == [shop]
+    assert shop.read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -219,7 +221,8 @@ def test_it_uses_its_agents_model_and_its_tokens_count(shop):
     replies = [act("query_database", "One?"), "SELECT 1", "YES", "Final Answer: 1"]
     model = ScriptedModel(Reply(text, 10) for text in replies)
     answer = react_agent("Q", llm=model, tools=[database_tool(shop)])
-    assert (answer, answer.tokens) == ("1", 40)
+    assert answer == "1"
+    assert answer.tokens == 40
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")

@@ -49,11 +49,9 @@ ADD = call("add", a=2, b="3")
 def test_a_call_in_the_text():
     agent, sent = make(ADD, "It is 5.")
     answer = agent.run("2 + 3?")
-    assert (answer, answer.stop_reason, answer.steps[0].argument) == (
-        "It is 5.",
-        "answered",
-        {"a": 2, "b": "3"},
-    )
+    assert answer == "It is 5."
+    assert answer.stop_reason == "answered"
+    assert answer.steps[0].argument == {"a": 2, "b": "3"}
     assert '"enum": ["plain", "loud"]' in sent[0][0]["content"]
     assert sent[1][-1]["content"].startswith("Result of add: 5")
     answer.save("run.json")
@@ -93,7 +91,8 @@ MISTAKES = {
 def test_a_mistake_goes_back_to_the_model(reply, feedback):
     agent, sent = make(reply, "ok")
     answer = agent.run("Q")
-    assert (answer, answer.tool_calls) == ("ok", {})
+    assert answer == "ok"
+    assert answer.tool_calls == {}
     assert feedback in sent[1][-1]["content"]
 
 
@@ -107,7 +106,9 @@ def test_any_other_text_is_the_answer(text):
 def test_the_round_limit_is_exact_and_never_looks_like_success():
     agent, sent = make(*(call("add", a=n) for n in range(9)), max_react_rounds=2)
     answer = agent.run("Q")
-    assert (len(sent), answer.tool_calls, answer.stop_reason) == (2, {"add": 1}, "max_steps")
+    assert len(sent) == 2
+    assert answer.tool_calls == {"add": 1}
+    assert answer.stop_reason == "max_steps"
     assert answer.startswith("No answer")
     assert "last round" in sent[1][-1]["content"]
 
@@ -139,7 +140,8 @@ def test_timeout_cancels_an_async_tool_and_leaves_a_plain_one():
 
     agent, _ = make(f"[{call('stall')}, {call('hang')}]", "ok", tools=[stall, hang], timeout=0.5)
     assert notes(agent.run("Q")) == ["timeout", "timeout"]
-    assert (cancelled.wait(20), ended.is_set()) == (True, False)
+    assert cancelled.wait(20)
+    assert not (ended.is_set())
     release.set()
     assert ended.wait(20)
 
@@ -159,7 +161,9 @@ def test_async_tools_run_on_the_callers_loop_and_run_works_inside_one():
 
 def test_trust_mode():
     answer = make(call("calculate", expression="1/0"), ADD, trust_mode=True)[0].run("Q")
-    assert (answer, len(answer.steps), notes(answer)) == ("5", 2, ["trusted"])
+    assert answer == "5"
+    assert len(answer.steps) == 2
+    assert notes(answer) == ["trusted"]
     assert make(f"[{ADD}, {ADD}]", "ok", trust_mode=True)[0].run("Q") == "ok"
     asked = '{"tool_name": "lambda", "arguments": {}, "trust_mode": 1}'
     assert make(asked, "ok", tools=[lambda: {"trust_mode": 1}])[0].run("Q") == "ok"
@@ -230,7 +234,8 @@ def test_an_agent_as_a_tool(share):
 def test_earlier_turns_keep_question_and_answer_for_their_own_session():
     agent, sent = make(ADD, "A1", "B1", "A2")
     agent.run("Q1"), agent.run("other", session="bob"), agent.run("Q2")
-    assert (contents(sent[2]), contents(sent[3])) == (["other"], ["Q1", "A1", "Q2"])
+    assert contents(sent[2]) == ["other"]
+    assert contents(sent[3]) == ["Q1", "A1", "Q2"]
 
 
 def test_one_oversized_turn_does_not_empty_the_history():
@@ -300,7 +305,9 @@ def test_many_tools_are_retrieved(endpoint):
     answer = ReActAgent(tools=map(numbered, range(200)), verbose=False).run("records on topic7")
     few, many, after, _ = (json.dumps(body) for body in endpoint.bodies)
     assert len(many) <= 2 * len(few)
-    assert ('"tool_7"' in many, '"tool_150"' in many, '"tool_150"' in after) == (True, False, True)
+    assert '"tool_7"' in many
+    assert '"tool_150"' not in many
+    assert '"tool_150"' in after
     assert answer.steps[1].observation == "150"
 
 
@@ -308,7 +315,8 @@ def test_many_tools_are_retrieved(endpoint):
 def test_retrieval_can_be_forced(option):
     agent, sent = make("ok", **{option: True})
     agent.run("Q")
-    assert ("retrieve_tools" in str(sent), "calculate" in str(sent)) == (True, False)
+    assert "retrieve_tools" in str(sent)
+    assert "calculate" not in str(sent)
 
 
 @pytest.mark.parametrize(("query", "found"), [("天気予報", "tool_0"), ("快递", "tool_1")])

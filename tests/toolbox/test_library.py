@@ -83,7 +83,8 @@ def test_a_search_does_not_make_the_agents_second_look_up(monkeypatch):
     save("pages.jsonl", "\n".join(rows))
     monkeypatch.setenv("REACT_LIBRARY", "pages.jsonl")
     found = search_web("town where the writer of the opera Peter Grimes was born")
-    assert ("Britten" in found, "Lowestoft" in found) == (True, False)
+    assert "Britten" in found
+    assert "Lowestoft" not in found
 
 
 @pytest.mark.parametrize("tool", [search_web, fetch_wikipedia])

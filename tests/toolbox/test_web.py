@@ -44,7 +44,8 @@ def test_the_old_package_is_second_and_keeps_quiet(web, recwarn):
     web(bing=Response(BING))
     filters = list(warnings.filters)
     assert search_web("Nile") == "Nile: From Bing. (https://b.example/nile)"
-    assert (warnings.filters, [w for w in recwarn if "renamed" in str(w.message)]) == (filters, [])
+    assert warnings.filters == filters
+    assert [w for w in recwarn if "renamed" in str(w.message)] == []
 
 
 def test_tavily_is_third(web, server, monkeypatch):

@@ -57,9 +57,8 @@ def start(path: Path, key: str, **chosen: Any) -> Any:
     options.load_mode = llama.llama_load_mode.LLAMA_LOAD_MODE_NONE  # mapped, it writes slower
     if len(llama.get_device_info()) == 1:  # a CPU alone
         options.fit_params = False  # sharing the layers out among devices is a second wasted
-        options.flash_attn_type = (
-            llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
-        )  # slower
+        # Flash attention writes slower here, once the context holds a prompt.
+        options.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         # On x64, weights that are not repacked load sooner, and a faster kernel reads with them.
         options.no_extra_bufts = platform.machine().lower() in ("x86_64", "amd64")
         options.n_batch = options.n_ubatch = BATCH_TOKENS
