@@ -73,12 +73,12 @@ def calculate(expression: str) -> str:
     results = []
     for name, formula in notation.steps(expression):
         tree = notation.parse(formula, known)  # also reads 2^10, 14,187,176 and 15% of 80
-        known[name] = value_of(tree, known)
+        known[name] = walk(tree, known)
         results.append((name or formula, known[name]))
     return arithmetic.format_results(results)
 
 
-def value_of(node: ast.expr, known: dict[str, arithmetic.Value]) -> arithmetic.Value:
+def walk(node: ast.expr, known: dict[str, arithmetic.Value]) -> arithmetic.Value:
     """Walk the syntax tree. eval() would run anything; this knows arithmetic and nothing else."""
     match node:
         case ast.Constant():  # 294
@@ -86,13 +86,13 @@ def value_of(node: ast.expr, known: dict[str, arithmetic.Value]) -> arithmetic.V
         case ast.Name(name):  # area, or pi
             return known[name] if name in known else arithmetic.constant(name)
         case ast.UnaryOp(operator, operand):  # -5
-            return arithmetic.apply(operator, [value_of(operand, known)])
+            return arithmetic.apply(operator, [walk(operand, known)])
         case ast.BinOp(left, operator, right):  # 294 / 7
-            return arithmetic.apply(operator, [value_of(left, known), value_of(right, known)])
+            return arithmetic.apply(operator, [walk(left, known), walk(right, known)])
         case ast.Call(ast.Name(name), arguments, keywords=[]):  # round(22 / 7, 2)
-            return arithmetic.apply(name, [value_of(argument, known) for argument in arguments])
+            return arithmetic.apply(name, [walk(argument, known) for argument in arguments])
         case ast.List(items) | ast.Tuple(items):  # the [18, 24] of sum([18, 24])
-            return [value_of(item, known) for item in items]
+            return [walk(item, known) for item in items]
     raise ToolError(f"that is not arithmetic. {notation.ADVICE}")
 
 

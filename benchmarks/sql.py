@@ -41,7 +41,7 @@ def measure(path: Path, question: dict[str, str]) -> dict[str, Any]:
         "attempts": lookup.attempts,
         "ran": lookup.rows is not None,
         "right": lookup.rows is not None and same_rows(path, sql, question["sql"]),
-        "doubt": database.judge(question["question"], sql, lookup.rows, model)
+        "doubt": database.doubt_about(question["question"], sql, lookup.rows, model)
         if lookup.rows
         else "",
         "seconds": round(time.perf_counter() - started, 1),

@@ -50,7 +50,7 @@ def spelled(text: str, names: list[str]) -> dict[str, Any] | None:
             return None
         given = json_or_text(text)
         values = [given] if isinstance(given, dict) else [ast.literal_eval(a) for a in call.args]
-        named = {str(word.arg): value_of(word.value) for word in call.keywords}
+        named = {str(word.arg): literal(word.value) for word in call.keywords}
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return None
     if len(values) == 1 and isinstance(values[0], dict) and not named:
@@ -64,7 +64,7 @@ def spelled(text: str, names: list[str]) -> dict[str, Any] | None:
     return dict(zip([*names, *spare], values, strict=False)) | named
 
 
-def value_of(node: ast.expr) -> Any:
+def literal(node: ast.expr) -> Any:
     return (
         JSON_WORDS.get(node.id, node.id) if isinstance(node, ast.Name) else ast.literal_eval(node)
     )

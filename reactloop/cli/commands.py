@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from reactloop.base import settings
+from reactloop.base import cached, settings
 from reactloop.base.errors import InputError
 from reactloop.cli import chat as chatting
 from reactloop.course import health, marking, scaffold
@@ -13,6 +13,7 @@ from reactloop.course.loading import load, own_agent
 from reactloop.lab import ablation, adapters, evaluation, handed_in, replaying
 from reactloop.lab.results import aligned
 from reactloop.lab.rules import without_rule
+from reactloop.lab.setups import with_imports
 from reactloop.run import saving
 from reactloop.run.screens import emit
 from reactloop.structured.loop import ReActAgent
@@ -21,7 +22,9 @@ from reactloop.web import web as open_page
 
 def chosen_agent(given: Namespace, installed: bool = False) -> adapters.Agent:
     if getattr(given, "agent", None):
-        return adapters.adapted(own_agent(given.agent))
+        agent = own_agent(given.agent)
+        cached.in_use.update(with_imports(Path(given.agent.rpartition(":")[0]).resolve(), set()))
+        return adapters.adapted(agent)
     if given.structured:
         return adapters.adapted(ReActAgent(tools=load("tools", installed).TOOLS))
     return load("agent", installed).react_agent
@@ -33,7 +36,7 @@ def one_prompt(given: Namespace) -> Path | None:
     return Path(given.prompt[0]) if given.prompt else None
 
 
-def check_target(file: str | None) -> None:
+def prepare_to_save(file: str | None) -> None:
     """Before the run, which may take minutes."""
     if file:
         saving.check_target(Path(file))
@@ -50,7 +53,7 @@ def ask(given: Namespace) -> None:
                 "This agent has no prompt.md, and so no rules. Leave out --without-rule."
             )
         prompt = without_rule(path, given.without_rule)
-    check_target(given.save)
+    prepare_to_save(given.save)
     answer = adapters.call(
         agent,
         given.question,
@@ -88,7 +91,7 @@ def replay(given: Namespace) -> None:
     """Show a saved run, or change one observation and let the model go on."""
     if (given.fork is None) != (given.observation is None):
         raise InputError("--fork STEP and --observation TEXT go together. Give both.")
-    check_target(given.save)
+    prepare_to_save(given.save)
     run = replaying.find(given.run)
     if given.fork is None:
         replaying.replay(run, sent=given.sent)
@@ -122,7 +125,7 @@ def evaluate(given: Namespace) -> None:
         places = [Path(source).resolve() for source in sources]
         is_theirs = any(Path.cwd().is_relative_to(place) for place in places)
         agent = chosen_agent(given, installed=is_theirs)  # never a student's agent.py
-        report(handed_in.mark(agent, given.questions, sources, **options), given.json)
+        report(handed_in.score_prompts(agent, given.questions, sources, **options), given.json)
     else:
         agent, prompt = chosen_agent(given), one_prompt(given)
         report(evaluation.evaluate(agent, given.questions, prompt=prompt, **options), given.json)
@@ -166,10 +169,10 @@ def chat(given: Namespace) -> None:
 
 def compare(given: Namespace) -> None:
     """Run the hand-written loop beside its LangGraph twin."""
-    from reactloop.cli.compare import side_by_side
+    from reactloop.cli.compare import in_two_columns
 
     usual = {"tools": load("tools").TOOLS, "llm_model": given.model}
-    side_by_side(given.question, database_agent(given) if given.db else usual)
+    in_two_columns(given.question, database_agent(given) if given.db else usual)
 
 
 def web(given: Namespace) -> None:
@@ -179,7 +182,7 @@ def web(given: Namespace) -> None:
 
 def mark(given: Namespace) -> None:
     """Run the course's checks on each my_agent.py in a folder. This runs the students' code."""
-    emit(aligned(marking.marks(Path(given.folder))))
+    emit(aligned(marking.check_class(Path(given.folder))))
 
 
 def serve(given: Namespace) -> None:

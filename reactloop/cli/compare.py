@@ -14,7 +14,7 @@ from reactloop.structured.loop import ReActAgent
 from reactloop.structured.twin import LangGraphAgent
 
 
-def side_by_side(question: str, options: dict[str, Any]) -> None:
+def in_two_columns(question: str, options: dict[str, Any]) -> None:
     runs = {}
     for label, kind in {"Hand-written loop": ReActAgent, "LangGraph": LangGraphAgent}.items():
         emit(f"Running: {label}", sys.stderr)

@@ -29,14 +29,22 @@ def importing(file: str, cure: str) -> Iterator[None]:
 
 def load(name: str, installed: bool = False) -> ModuleType:
     """This folder's agent.py or tools.py, where a prompt.md lies beside it; else the installed."""
-    here = Path.cwd()
+    here, usual = Path.cwd(), list(sys.path)
     if not installed and (here / "prompt.md").is_file() and (here / f"{name}.py").is_file():
         sys.path.insert(0, str(here))
-    elif Path(__file__).parents[2] != here:  # `python -m` puts this folder first
-        sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
+    elif Path(__file__).parents[2] != here:  # `python -m` and notebooks put this folder first
+        sys.path[:] = [entry for entry in usual if Path(entry).resolve() != here]
     cure = f"For a fresh copy, as after an upgrade, delete {name}.py and run: reactloop new ."
-    with importing(f"{name}.py", cure):
-        return import_module(name)
+    try:
+        with importing(f"{name}.py", cure):
+            module = import_module(name)
+    finally:
+        sys.path[:0] = [entry for entry in usual if entry not in sys.path]
+    if not hasattr(module, needed := {"agent": "react_agent", "tools": "TOOLS"}[name]):
+        raise InputError(
+            f"{module.__file__} has no {needed}. Work in a folder from `reactloop new`."
+        )
+    return module
 
 
 def own_agent(given: str) -> ReActAgent:

@@ -16,7 +16,7 @@ MAX_STUDENTS = 1000
 PASSED_ON = re.compile(r"PATH|PYTHON\w*|SYSTEMROOT|TE?MP\w*|LANG|HOME|USERPROFILE", re.IGNORECASE)
 
 
-def marks(folder: Path) -> list[list[str]]:
+def check_class(folder: Path) -> list[list[str]]:
     """A row for each `.py` file in the folder, and for each folder in it."""
     if not folder.is_dir():
         raise InputError(f"{folder} is no folder. Put each student's my_agent.py in one.")

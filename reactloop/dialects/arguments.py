@@ -64,13 +64,11 @@ def left_open(text: str) -> int:
 
 
 def unwrap(text: str, any_keyword: bool = False) -> str:
-    text = dedented(text)
-    if re.match(r"""\{\{\s*["']""", text):  # copied from a template for str.format
-        text = text.replace("{{", "{").replace("}}", "}")
+    text = undoubled(dedented(text))
     if text.startswith("```"):
         if not (fence := FENCE.match(text)):
             raise Unreadable(CUT_OFF)
-        text = dedented(fence[1])
+        text = undoubled(dedented(fence[1]))
         return from_object(text) if is_object(text) else text
     if is_object(text):
         return from_object(text)
@@ -84,6 +82,12 @@ def unwrap(text: str, any_keyword: bool = False) -> str:
         elif word[1].lower() in USUAL_KEYWORDS and not re.search(r"\n|, ?\w+=", value):
             return value
     return text if (unquoted := unquote(text)) is None else unquoted
+
+
+def undoubled(text: str) -> str:
+    """{{"item": "nails"}} was copied from a template for str.format."""
+    is_doubled = re.match(r"""\{\{\s*["']""", text)
+    return text.replace("{{", "{").replace("}}", "}") if is_doubled else text
 
 
 def dedented(text: str) -> str:

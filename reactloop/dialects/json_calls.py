@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from reactloop.dialects.arguments import closing, parse_data
+from reactloop.dialects.arguments import closing, parse_data, undoubled
 from reactloop.dialects.reading import Unreadable
 
 NAME_KEYS = ("tool_name", "action", "tool", "name", "function")
@@ -35,7 +35,7 @@ def data_at(text: str, start: int) -> tuple[Any, int]:
     at, name = opening.end(), opening["name"]
     if text.startswith(("{", "["), at):
         end = closing(text, at) or len(text)
-        data = parse_data(text[at:end])
+        data = parse_data(undoubled(text[at:end]))
     else:
         data, end = {}, at
         while parameter := PARAMETER.match(text, end):

@@ -190,7 +190,7 @@ def contrast(
         label: evaluate(agent, chosen, out=folder / name, resume=resume, **side, **options)
         for (label, side), name in zip(sides.items(), ("with", "without"), strict=True)
     }
-    difference = list(difflib.ndiff(lines_of(first), lines_of(second)))
+    difference = list(difflib.ndiff(lines_and_tools(first), lines_and_tools(second)))
     removed, added = ([line[2:] for line in difference if line[0] == sign] for sign in "-+")
     ablation = Ablation(results, removed, added)
     report.write_page(folder / "report.html", ablation.html)
@@ -199,7 +199,7 @@ def contrast(
     return ablation
 
 
-def lines_of(side: dict[str, Any]) -> list[str]:
+def lines_and_tools(side: dict[str, Any]) -> list[str]:
     tools = [f"the tool {name}" for name in ToolsByName(side["tools"] or [])]
     return [*filter(str.strip, str(side["prompt"] or "").split("\n")), *tools]
 

@@ -75,7 +75,7 @@ def prompt_in(entry: Path) -> str:
     return read_prompt(entry)[1]
 
 
-def mark(
+def score_prompts(
     agent: adapters.Agent,
     questions: question_files.Source,
     sources: Sequence[str],
@@ -111,7 +111,7 @@ def mark(
             row["problem"] = shorten(str(error), 300)
         rows.append(row)
         write_text(folder / "prompts.csv", as_csv(rows), "utf-8-sig")  # Excel wants the mark
-    report.write_page(folder / "report.html", report.fragment(report.marks(rows)))
+    report.write_page(folder / "report.html", report.fragment(report.class_table(rows)))
     if not out and not any(row["failed"] for row in rows):
         folders.finish(folder)
     return Marks(rows, folder / "prompts.csv")

@@ -102,7 +102,7 @@ def fraction(match: re.Match[str]) -> str:
     return f"{int(match[1] or 0) + int(match[2]) / int(match[3]):.9f}"
 
 
-def judge(answer: str, expected: str, question: str) -> int | None:
+def judge_number(answer: str, expected: str, question: str) -> int | None:
     """None if what is expected is no number, with or without its unit."""
     expected = in_digits(expected) if not re.search(r"\d", expected) else expected
     if not WITH_UNIT.fullmatch(expected) or len(wanted := quantities(expected)) != 1:

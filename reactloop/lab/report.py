@@ -110,7 +110,7 @@ def figures(rows: list[list[str]], verdicts: list[str]) -> str:
     return f"{chance}<h2>All the figures</h2><table>{''.join(lines)}</table>"
 
 
-def marks(rows: list[dict[str, str]]) -> str:
+def class_table(rows: list[dict[str, str]]) -> str:
     """A class's table, in which each row links to that prompt's own report."""
     lines = ["".join(f"<th>{name}</th>" for name in rows[0])]
     for *cells, link in ([escape(str(cell)) for cell in row.values()] for row in rows):

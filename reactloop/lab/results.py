@@ -14,6 +14,8 @@ from reactloop.lab.scoring import Score, score
 from reactloop.run.answer import Answer
 from reactloop.toolbox.library import is_after_outage
 
+OUTAGE = "The search was down. Run this again later, or set REACT_OFFLINE=1 to use the library."
+
 
 @dataclass(frozen=True)
 class Result:
@@ -120,7 +122,8 @@ class Evaluation:
         ]
 
     def for_a_person(self) -> list[str]:
-        return [
+        is_cut_off = any(r.failed and r.run.stop_reason != "error" for r in self.results)
+        return [OUTAGE] * is_cut_off + [
             f"Unsure: {r.number}. {shorten(r.question.text, 80)} Expected "
             f"{shorten(r.question.answers[0], 60)!r}, got {shorten(r.run.text, 160)!r}"
             for r in self.results

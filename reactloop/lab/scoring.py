@@ -89,7 +89,7 @@ def judge(answer: str, expected: str, question: str) -> int:
         first, *others = LETTER.findall(re.sub(r"(?i)\bnot \(?[A-J]\b", "", answer)) or [""]
         is_torn = set(others) - {first} and not re.search("because|since", answer)
         verdict = UNSURE if is_torn or not first else RIGHT if first == expected else WRONG
-    elif (number := quantities.judge(answer, expected, question)) is not None:
+    elif (number := quantities.judge_number(answer, expected, question)) is not None:
         verdict = number
     else:
         verdict = judge_text(answer, expected, question)

@@ -21,6 +21,7 @@ def setup_of(
     agent: Agent, model: Model | None, prompt: Any, tools: Any, **options: Any
 ) -> dict[str, Any]:
     used = ToolsByName(tools or default_of(agent, "tools") or []).values()
+    functions = [agent, getattr(model, "function", None), *(tool.code for tool in used)]
     own = vars(getattr(agent, "options", Model()))  # a ReActAgent's
     plain = {name: v for name, v in own.items() if isinstance(v, str | int | float)}
     plain |= options | {name: settings.get(name) for name in SETTINGS}
@@ -31,9 +32,7 @@ def setup_of(
         "server": digest([model and model.address, weights and cached.state_of(weights)]),
         "prompt": digest(prompt),
         "choice of options": digest([plain, budget(model), tools is None]),
-        "source code": digest(
-            [settings.VERSION, *map(source_of, [agent, *(t.code for t in used)])]
-        ),
+        "source code": digest([settings.VERSION, *map(source_of, functions)]),
         "library": digest([settings.offline(), cached.state_of(chosen_library())]),
         "database": digest([f for path in databases for f in cached.state_of(path) if f[2]]),
     }
@@ -62,7 +61,7 @@ def with_imports(file: Path, found: set[Path]) -> set[Path]:
                 named = getattr(node, "module", None)
                 for module in [named] if named else [alias.name for alias in node.names]:
                     beside = file.with_name(module.partition(".")[0])
-                    for other in [beside.with_suffix(".py"), *beside.rglob("*.py")]:
-                        if other.is_file() and other not in found:
-                            with_imports(other, found)
+                    found.update(beside.rglob("*.py"))  # a package, whole
+                    if (other := beside.with_suffix(".py")).is_file() and other not in found:
+                        with_imports(other, found)
     return found

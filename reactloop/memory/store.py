@@ -33,7 +33,7 @@ class Memory:
         if not find_spec("chromadb") or not vectors.is_installed():
             raise InputError(missing_extra("memory"))
         vectors.load()
-        self.folder = settings.folder("memory", keep=True) / digest(scope)
+        self.folder = settings.folder("memory", keep=True) / hashed(scope)
         self.lock = FileLock(f"{self.folder}.lock", timeout=LOCK_SECONDS, mode=0o600)
 
     @contextmanager
@@ -59,8 +59,8 @@ class Memory:
             raise InputError(f"An entry takes 1 to {MAX_ENTRY_CHARS:,} characters.")
         vector = vectors.embed(text)
         with self.collection() as entries:
-            owner = {} if session is None else {"private": True, "session": digest(session)}
-            name = digest(text) + str(owner.get("session", ""))
+            owner = {} if session is None else {"private": True, "session": hashed(session)}
+            name = hashed(text) + str(owner.get("session", ""))
             entries.upsert([name], [vector], [{"added": time.time(), **owner}], [text])
 
     def entries(self) -> list[str]:
@@ -72,7 +72,7 @@ class Memory:
 
     def forget(self, *texts: str) -> None:
         """Chroma keeps a deleted text in its log, so the other entries move to a new database."""
-        names = {digest(text) for text in texts} | {digest(text.strip()) for text in texts}
+        names = {hashed(text) for text in texts} | {hashed(text.strip()) for text in texts}
         parts = ("ids", "embeddings", "metadatas", "documents")
         with self.lock:
             with self.collection() as entries:
@@ -90,7 +90,7 @@ class Memory:
         with self.collection() as entries:
             mine: Any = {"private": {"$ne": True}}
             if session is not None:
-                mine = {"$or": [mine, {"session": digest(session)}]}
+                mine = {"$or": [mine, {"session": hashed(session)}]}
             found = entries.query([vector], n_results=HINTS, where=mine)
         scored = zip(found["documents"][0], found["distances"][0], strict=True)
         return [entry for entry, distance in scored if 1 - distance >= LEAST_SIMILARITY]
@@ -132,5 +132,5 @@ def optional(doing: str) -> Iterator[None]:
         announce("memory_error", f"could not {doing}: {shorten(str(error), 200)}")
 
 
-def digest(text: object) -> str:
+def hashed(text: object) -> str:
     return hashlib.sha256(str(text).encode("utf-8", "replace")).hexdigest()[:24]

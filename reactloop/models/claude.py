@@ -73,17 +73,17 @@ class ClaudeModel(Model):
         self, request: dict[str, Any], messages: list[Message], on_text: OnText | None
     ) -> Reply:
         if not on_text:
-            return reply_in(self.client.messages.create(**request))
+            return as_ours(self.client.messages.create(**request))
         with self.client.messages.stream(**request) as stream:
             if "json" in stream.response.headers.get("content-type", ""):  # it cannot stream
-                return reply_in(
+                return as_ours(
                     anthropic.types.Message.construct(**json.loads(stream.response.read()))
                 )
             text = ""
             for piece in stream.text_stream:
                 if on_text(text := text + piece):
                     return stopped_reply(encodable(text), messages)
-            return reply_in(stream.get_final_message())
+            return as_ours(stream.get_final_message())
 
 
 def turns(messages: list[Message], request: dict[str, Any]) -> tuple[list[Message], str]:
@@ -125,7 +125,7 @@ def image(url: str) -> dict[str, Any]:
     return {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}
 
 
-def reply_in(response: Any) -> Reply:
+def as_ours(response: Any) -> Reply:
     if getattr(response, "content", None) is None:
         raise faults.BadResponse(f"the response is no message: {response!r:.120}")
     if response.stop_reason == "refusal":

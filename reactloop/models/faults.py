@@ -64,14 +64,14 @@ def message_of(body: Any) -> str:
     return str(body or "")
 
 
-def is_passing(error: Exception) -> bool:
+def will_pass(error: Exception) -> bool:
     said = words_of(error)
     if SPENT.search(said) or DAILY.search(said) or has_no_allowance(error) or overflowed(error):
         return False
-    return retry.is_passing(error) or status_of(error) != retry.status_of(error)
+    return retry.is_passing(error) or status_in(error) != retry.status_of(error)
 
 
-def status_of(error: Exception) -> int | None:
+def status_in(error: Exception) -> int | None:
     """An error in the middle of a stream comes under HTTP 200."""
     status = retry.status_of(error)
     return IN_STREAM.get(str(getattr(error, "type", "")), status) if status == 200 else status
@@ -100,11 +100,11 @@ def overflowed(error: Exception) -> bool:
 def reaching(call: Callable[[], T], provider: Provider, model: str) -> T:
     """Make a request, retry what will pass, and turn the rest into one line."""
     try:
-        return retry.retrying(call, provider.name, attempts=5, patience=150, passing=is_passing)
+        return retry.retrying(call, provider.name, attempts=5, patience=150, passing=will_pass)
     except ModelError:
         raise
     except Exception as error:
-        status = status_of(error)
+        status = status_in(error)
         said = message_of(getattr(error, "body", None)) or str(error)
         said = f"HTTP {status}, {said}" if status else said
         failure = explain(error, said, f"{provider.name}:{model}", cure(error, provider))
@@ -112,7 +112,7 @@ def reaching(call: Callable[[], T], provider: Provider, model: str) -> T:
 
 
 def cure(error: Exception, provider: Provider) -> str:
-    status, said = status_of(error), words_of(error)
+    status, said = status_in(error), words_of(error)
     if has_no_allowance(error):
         return f"Your plan has no requests for it: set REACT_MODEL={provider.name}:NAME to another."
     if status == 429 and (DAILY.search(said) or "per day" in said):

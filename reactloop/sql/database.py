@@ -82,9 +82,9 @@ def database_tool(path: str | PathLike[str], llm: LLM = None) -> Callable[[str],
                 f"Error: no query worked in {ATTEMPTS} attempts: "
                 f"{lookup.error}. Ask more simply.\n{sql}"
             )
-        doubt = judge(question, lookup.attempts[-1], lookup.rows, model)
+        doubt = doubt_about(question, lookup.attempts[-1], lookup.rows, model)
         doubt = f"\nDoubt: {doubt}" if doubt else ""
-        return f"{sql}\n{table(lookup.rows, budget() - len(sql + doubt) - 1)}{doubt}"
+        return f"{sql}\n{shown_rows(lookup.rows, budget() - len(sql + doubt) - 1)}{doubt}"
 
     mark(query_database, {"read_only"})
     return query_database
@@ -162,9 +162,9 @@ def ask(model: Model, messages: list[Message]) -> Reply:
     return reply
 
 
-def judge(question: str, sql: str, rows: Rows, model: Model) -> str:
+def doubt_about(question: str, sql: str, rows: Rows, model: Model) -> str:
     """A doubt, or nothing."""
-    first_rows = table(rows, model.observation_chars // 8, aligned=False)
+    first_rows = shown_rows(rows, model.observation_chars // 8, aligned=False)
     shown = {"role": "user", "content": f"{question}\n{sql}\n{first_rows}"}
     try:
         verdict = without_thinking(ask(model, [*JUDGE, shown]))
@@ -176,7 +176,7 @@ def judge(question: str, sql: str, rows: Rows, model: Model) -> str:
     return shorten(verdict, 200) or "the check gave no verdict."
 
 
-def table(result: Rows, room: int, aligned: bool = True) -> str:
+def shown_rows(result: Rows, room: int, aligned: bool = True) -> str:
     """As many rows as fit into `room` characters, and a last line that says how many that is."""
     cell_chars = max(20, room // 3 // len(result.columns))
     cells = [

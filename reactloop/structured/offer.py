@@ -25,7 +25,7 @@ IN_TEXT = (
 )
 
 
-def prompt_of(options: Options, output: OutputType | None) -> Prompt:
+def instructions_for(options: Options, output: OutputType | None) -> Prompt:
     name, text = "(built in)", INSTRUCTIONS.format(form="" if output else " in a sentence")
     if options.prompt is not None:
         name, text = read_prompt(options.prompt)

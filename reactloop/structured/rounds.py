@@ -62,7 +62,7 @@ class Rounds:
             question,
             llm=options.llm_model,
             tools=options.tools,
-            prompt=offer.prompt_of(options, self.output),
+            prompt=offer.instructions_for(options, self.output),
             max_steps=options.max_react_rounds,
             approve=options.approve,
             agent="structured",

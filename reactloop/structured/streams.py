@@ -4,7 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent import futures
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import replace
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -36,7 +38,13 @@ def events(run: Runner) -> Iterator[Event]:
         inbox.put((item, errand.future))
         return threads.result_of(errand)
 
-    with assigned(threads.home, replace(threads.home.get(), call=hand_over)):
+    def call_here(job: threads.Job) -> Any:
+        context = copy_context()  # a tool must still know its run, and that run's `approve`
+        context.run(threads.home.set, above)
+        return hand_over(partial(context.run, job))
+
+    above = threads.home.get()
+    with assigned(threads.home, replace(above, call=call_here)):
         work = threads.start(lambda: run(listener=listening(hand_over)))
     work.future.add_done_callback(lambda _: inbox.put(None))
     try:

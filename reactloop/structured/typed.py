@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import pydantic
@@ -30,15 +31,15 @@ class OutputType:
         )
 
     def value_in(self, reply: str) -> Any:
-        text = reply.strip()
-        if json_or_text(text) is text:  # no JSON as it stands; but a bare word may be a Literal
+        as_words = json.dumps(text := reply.strip())  # for a str or a Literal, which need no quotes
+        if json_or_text(text) is text:  # it is no JSON as it stands
             wrapped = WRAPPED.search(text)
-            text = (wrapped[1] or wrapped[2] or "") if wrapped else json.dumps(text)
+            text = (wrapped[1] or wrapped[2] or "") if wrapped else as_words
         try:
             return self.adapter.validate_json(text)
         except pydantic.ValidationError as error:
-            if self.adapter.json_schema().get("type") == "string" and text != json.dumps(reply):
-                return self.value_in(json.dumps(reply))  # for a str, 42 is the text "42"
+            with suppress(pydantic.ValidationError):
+                return self.adapter.validate_json(as_words)
             faults = (": ".join([*map(str, f["loc"]), f["msg"]]) for f in error.errors()[:5])
             listed = shorten("; ".join(faults), 400)
             raise Misfit(f"Error: your answer does not fit ({listed}). {self.request}") from None

@@ -43,7 +43,9 @@ def open_index(source: Path | None = None) -> sqlite3.Connection:
     files = [Path(file) for file, *_ in state]
     with indexing:
         version = (INDEX_VERSION, state, pages.reads_documents())
-        index = cached_database("libraries", source, version, lambda db: fill(db, source, files))
+        index = cached_database(
+            "libraries", source, version, lambda db: fill_index(db, source, files)
+        )
         db = sqlite3.connect(index)
         if index not in opened:
             opened.add(index)
@@ -52,7 +54,7 @@ def open_index(source: Path | None = None) -> sqlite3.Connection:
         return db
 
 
-def fill(db: sqlite3.Connection, source: Path, files: list[Path]) -> None:
+def fill_index(db: sqlite3.Connection, source: Path, files: list[Path]) -> None:
     db.executescript(f"""
         CREATE TABLE pages(key, title, text);
         CREATE INDEX by_key ON pages(key);

@@ -22,8 +22,9 @@ AMBIGUOUS_COMMA = (
     "the comma in {} is ambiguous: it may be the number {}, or the two numbers {}. Write decimals "
     "with a point, large numbers without separators, and a space after each comma of a list."
 )
+QUOTES = "\"'`“”‘’«» \n"
 CURRENCIES = "$€£¥₹₩₽"
-SCALES = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
+POWERS = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
 SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 SYMBOLS = str.maketrans(
     {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)}  # full-width forms
@@ -31,18 +32,18 @@ SYMBOLS = str.maketrans(
     | dict.fromkeys("\u00a0\u202f\u2009", " ") | dict.fromkeys(CURRENCIES, "")
     | {"π": "pi", "^": "**"}
 )  # fmt: skip
-NUMBER = r"(?<![\w.])(\d++(?:\.\d++)?(?:e[-+]?\d++)?|\.\d++)"
+LITERAL = r"(?<![\w.])(\d++(?:\.\d++)?(?:e[-+]?\d++)?|\.\d++)"
 GROUPED = r"(?<![\w.])[1-9]\d{{0,2}}(?:{0}\d{{3}}(?!\d))++"  # 2,102,650 or 2 102 650
 REWRITES = [
     (r"\b(?:math|np|numpy|statistics)\.", ""),
     (r"(?<=[\d)])(?<!\b0)\s?x\s?(?=[\d(])| x | times ", " * "),
     (r" mod ", " % "),
-    (rf"√ ?{NUMBER}", r"sqrt(\1)"),
+    (rf"√ ?{LITERAL}", r"sqrt(\1)"),
     (r"√", "sqrt"),
-    (rf"{NUMBER}!(?!!)", r"factorial(\1)"),
-    (rf"{NUMBER} ?(?:°(?![cf])|degrees?\b)(?= ?\))", r"radians(\1)"),
+    (rf"{LITERAL}!(?!!)", r"factorial(\1)"),
+    (rf"{LITERAL} ?(?:°(?![cf])|degrees?\b)(?= ?\))", r"radians(\1)"),
     # 10 % 3 and 10 % -3 are remainders. 10% * 3 and 10% - 3 are percentages.
-    (rf"{NUMBER}(?: ?percent\b|%(?! ?[\w(.])| %(?! ?[-+]?[\w(.])| ?%(?= ?of\b))", r"percent(\1)"),
+    (rf"{LITERAL}(?: ?percent\b|%(?! ?[\w(.])| %(?! ?[-+]?[\w(.])| ?%(?= ?of\b))", r"percent(\1)"),
     (r"(?<=\)) ?of\b", " *"),
 ]
 TWO_READINGS = [  # what is written, and its readings
@@ -50,7 +51,7 @@ TWO_READINGS = [  # what is written, and its readings
     (r"/ ?([\d.]++) ?(\([^()]*+\)|pi\b)", r"/ (\1 * \2)", r"/ \1 * \2"),
     (r"/ ?([\d.]++ ?%) ?of\b ?([\d.]*+)", r"/ (\1 * \2)", r"/ \1 * \2"),
     (r"(?<![\d.])([\d.]++)%(?: ?(\([^()]*+\)?)| ([\d.]++))", r"\1% * \2\3", r"\1 mod \2\3"),
-    (rf"(?<![\d.])(\d\d?) ?/ ?(\d\d?) ?({'|'.join(SCALES)})\b", r"\1 \3 / \2", r"\1 / (\2 \3)"),
+    (rf"(?<![\d.])(\d\d?) ?/ ?(\d\d?) ?({'|'.join(POWERS)})\b", r"\1 \3 / \2", r"\1 / (\2 \3)"),
 ]
 DATE = re.compile(
     r"(?<![\d.])(?:(?:1[5-9]|20)\d\d([-/])[01]\d\1[0-3]\d"
@@ -59,7 +60,7 @@ DATE = re.compile(
 SPACED_LIST = re.compile(
     rf"\b(?:{'|'.join(arithmetic.OF_A_LIST)}) ?[(\[ ]++(\d++(?: \d++)++) ?[])]"
 )
-IMPLIED_PRODUCT = re.compile(rf"{NUMBER} ?(?=\(|pi\b|sqrt\b)|(\)) ?(?=\()")  # 2(3 + 4)
+IMPLIED_PRODUCT = re.compile(rf"{LITERAL} ?(?=\(|pi\b|sqrt\b)|(\)) ?(?=\()")  # 2(3 + 4)
 NAME = r"[^\W\d]\w*+"
 NAMED_STEP = re.compile(rf"({NAME}(?: {NAME}){{0,5}}) *= *(?![=?])(\S.*)", re.DOTALL)
 NEXT_STEP = re.compile(rf";|[,\n]\s*+(?={NAME} *= *[^\s?])")
@@ -71,7 +72,7 @@ def steps(expression: str) -> list[tuple[str, str]]:
     """The steps of "a = 2; a + 1", each with its name: [("a", "2"), ("", "a + 1")]."""
     if len(expression) > MAX_CHARS:
         raise ToolError(f"the expression is too long (over {MAX_CHARS:,} characters). Split it.")
-    text = FENCE.sub("", expression).strip()
+    text = FENCE.sub("", expression).strip().strip(QUOTES)
     text = LINE_END.sub(";", text) if NAMED_STEP.match(text) else text
     parts = [part.strip() for part in NEXT_STEP.split(text) if part.strip()]
     found = [(part, NAMED_STEP.fullmatch(part)) for part in parts or [""]]
@@ -110,7 +111,7 @@ def parse(expression: str, names: Iterable[str] = ()) -> ast.expr:
 
 
 def normalise(expression: str) -> str:
-    text = FENCE.sub("", expression).strip().strip("\"'`“”‘’«» \n")
+    text = FENCE.sub("", expression).strip().strip(QUOTES)
     if len(set(text) & set(CURRENCIES)) > 1:
         raise ToolError("that mixes currencies. Convert them to one first.")
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda power: f"**({power[0].translate(SUPERSCRIPTS)})", text)
@@ -128,13 +129,13 @@ def normalise(expression: str) -> str:
         if found := re.search(pattern, text):
             raise ambiguous(found[0], *map(found.expand, readings))
     text = re.sub(
-        rf"{NUMBER} ?({'|'.join(SCALES)})s?\b", lambda n: f"({n[1]}*10**{SCALES[n[2]]})", text
+        rf"{LITERAL} ?({'|'.join(POWERS)})s?\b", lambda n: f"({n[1]}*10**{POWERS[n[2]]})", text
     )
     divides = "/" in text  # then a product without its * may have two readings
     for pattern, replacement in REWRITES:
         text = re.sub(pattern, replacement, text)
     if not divides and not re.search(
-        "|".join(rf"\d ?{word}" for word in SCALES), expression.lower()
+        "|".join(rf"\d ?{word}" for word in POWERS), expression.lower()
     ):
         text = IMPLIED_PRODUCT.sub(lambda left: f"{left[0]}*", text)
     return text

@@ -63,7 +63,7 @@ def test_the_second_round_breaks_the_first_rounds_agent_and_shows_lines_to_copy(
     save("class/ann/my_agent.py", SOLUTION)
     save("class/bo.py", first_round)
     save("class/cy.py", "def (")
-    _, ann, bo, cy = marking.marks(Path("class"))
+    _, ann, bo, cy = marking.check_class(Path("class"))
     assert ann == ["ann", "6 of 6", "4 of 4", ""]
     assert bo[1:3] == ["6 of 6", "0 of 4"]
     assert cy[1] == "0 of 6"

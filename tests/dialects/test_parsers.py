@@ -135,6 +135,10 @@ RELATIVES = [
     ),
     ('Action: search_web\nAction Input: {{"query": "tides"}}', searches("tides")),
     ('Action: search_web({{"query": "tides"}})', searches("tides")),
+    (
+        'Action:\n```\n{{"action": "search_web", "action_input": {{"query": "tides"}}}}\n```',
+        searches("tides"),
+    ),
     ("Action: search_web: tides PAUSE", searches("tides")),
     ('Action: search_web\nAction Input: "tides" PAUSE\nObservation: high', searches("tides")),
     ("Action: get_time()", ("get_time", "")),

@@ -81,6 +81,10 @@ def test_one_runs_type_is_not_the_next_ones():
     assert agent.run("Q").output is None
 
 
+def test_a_word_that_is_not_among_the_choices():
+    assert run(Literal["yes", "no"], '"maybe"', "maybe", '"no"').output == "no"
+
+
 def test_a_type_that_json_cannot_hold():
     with pytest.raises(InputError, match="output_type"):
         run(ScriptedModel)

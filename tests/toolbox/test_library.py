@@ -29,8 +29,8 @@ def test_a_teachers_folder(encoding, line_end, monkeypatch):
 
 
 def test_a_library_is_indexed_again_only_when_it_changes(monkeypatch):
-    built, build = [], library_index.fill
-    monkeypatch.setattr(library_index, "fill", lambda *given: built.append(build(*given)))
+    built, build = [], library_index.fill_index
+    monkeypatch.setattr(library_index, "fill_index", lambda *given: built.append(build(*given)))
     monkeypatch.setenv("REACT_LIBRARY", "pages.jsonl")
     for count, fruit in enumerate(["apples", "plums and figs"], 1):
         save("pages.jsonl", "\n" + json.dumps({"Title": "A &amp; B", "text": fruit}) + "\n")
