@@ -26,7 +26,7 @@ STRAIGHT = str.maketrans("“”‘’\u00a0\u202f", "\"\"''  ")
 # tool_name("argument")
 SAMPLE_CALL = re.compile(r"\btool_name([^\w\n]{1,6})argument([^\w\s]{0,6})")
 LISTED_CALL = re.compile(r'^(- \S+?)\("(\w+)"\)', re.MULTILINE)
-SLOT = re.compile(r"(?<!\{)\{(?!tools\})[a-z_]{3,40}\}")  # {input}, which LangChain would fill
+SLOT = re.compile(r"(?<!\{)\{(?!tools\})[A-Za-z_]{3,40}\}")  # {input}, which LangChain would fill
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def load_prompt(source: str | PathLike[str], tools: dict[str, str]) -> Prompt:
     summary = ", ".join(f"{count} {word}{'s' * (count != 1)}" for word, count in counts.items())
     if slots := ", ".join(dict.fromkeys(SLOT.findall(text))):
         left_out.append(f"a value for {slots}. Only {{tools}} is filled: delete the other slots")
-    is_named = re.search(r"(?i)\b(?:thought|action|final answer)\b", text)
+    is_named = re.search(r'\b(?:Thought|Action|Final Answer)\b|"action"|tool_name', text)
     if not (sections or is_named or find_labels(text)):
         left_out.append(
             "the format. This prompt teaches no Thought, Action or Final Answer, so replies may "

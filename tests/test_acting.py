@@ -136,7 +136,8 @@ def wrapped():
         (KeyError, {}, 1, 1),
         (KeyError, {}, 2, 2),
         (KeyError, {"acts": True}, 2, 1),
-        (TimeoutError, {"polls": True}, 2, 1),
+        (RuntimeError("HTTP 502"), {}, 3, 1),
+        (TimeoutError, {"polls": True}, 2, 2),
         (TimeoutError, {"read_only": True}, 1, 3),
         (ConnectFourError, {"read_only": True}, 1, 1),
     ],
@@ -491,3 +492,30 @@ def test_what_the_model_is_told_of_tools_that_are_no_plain_function():
 def test_a_correct_call_with_two_arguments_is_no_misspelling(written, noted):
     model = ScriptedModel([f"Action: {written}", "Final Answer: ok"])
     assert notes(react_agent("Q", tools=[staff], llm=model)) == noted
+
+
+def test_a_timeout_that_the_tool_tells_of_itself_is_in_doubt_too(run):
+    def send(text: str):
+        return "Error: the request timed out."
+
+    assert run([send], *[("send", {"text": "hi"})] * 2).tool_calls == {"send": 1}
+
+
+def test_the_same_call_twice_in_one_reply_runs_once(shop):
+    model = ScriptedModel([f"[{call('refund', order=7)}, {call('refund', order=7)}]", "ok"])
+    ReActAgent(tools=[shop.refund], llm_model=model).run("Q")
+    assert shop.refunds == [7]
+
+
+def test_an_act_is_known_by_its_code_and_what_it_is_bound_to(run, shop):
+    paid = []
+
+    def clerk(query: str):
+        @register_tool(acts=True)
+        def pay(payee, amount: int):
+            paid.append(payee)
+
+        return text_agent([functools.partial(pay, query)], ("pay", {"amount": 5}))
+
+    run([clerk], *(("clerk", {"query": name}) for name in ("ann", "bob", "ann")))
+    assert paid == ["ann", "bob"]

@@ -13,7 +13,7 @@ from reactloop.base.errors import InputError
 from reactloop.base.files import replacing
 
 MAX_FILES = 100_000
-in_use: set[Path] = set()  # the files and folders that this process has made tools of
+in_use: set[Path] = set()  # the files and folders behind this process's tools, for lab/setups.py
 
 
 def files_in(folder: str) -> Iterator[str]:

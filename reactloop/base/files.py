@@ -53,7 +53,10 @@ def make_folder(path: Path) -> int:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a draft's path. The draft takes the place of `path` only once it is whole."""
     draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.part")
-    draft.touch(make_folder(path.absolute().parent) & 0o666 | 0o600)
+    allowed = make_folder(path.absolute().parent) & (
+        path.stat().st_mode if path.exists() else 0o666
+    )
+    draft.touch(allowed & 0o666 | 0o600)
     try:
         yield draft
         draft.replace(path)

@@ -12,6 +12,7 @@ NOTHING_FOUND = re.compile(
     r"(?:not|n['’]t|unable to|failed to)(?: \w+){0,3}? (?:find|found|know|determine|answer|tell"
     r"|locate|retrieve|access|provide|available|sure)\b|\b(?:do|did) ?n[o'’]t have\b"
     r"|\bno (?:\w+ ){0,2}(?:found|information|data|results?|records?|answer|matches|idea)\b"
+    r"|\bno (?:rows|such)\b|(?:not|n['’]t) (?:exist|in the (?:database|table|documents))"
     r"|\b(?:nothing|unknown|unavailable|sorry)\b|pas trouvé|nicht gefunden|no (?:se )?encontr",
     re.IGNORECASE,
 )

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import sqlite3
 import sysconfig
 import traceback
@@ -19,6 +20,8 @@ from reactloop.base.notes import note
 from reactloop.calls.signature import Tool
 
 MAX_YIELDED_CHARS = 100_000  # a generator may be endless
+# The same in a tool's own words, as when it catches its errors and returns them.
+NO_REPLY = re.compile(r"Error\b.{0,500}(?:timed? ?out|connect|\b50[0-4]\b|not answer)", re.I | re.S)
 MAY_HAVE_ACTED = "It may have acted before that, so it is not run again."
 
 
@@ -29,7 +32,9 @@ class Call:
         self.tool, self.values = tool, tool.check(arguments)
         self.ready = tool.bound(self.values)
         self.work: threads.Work | None = None
+        self.is_harmless = tool.read_only or tool.polls  # to make again
         self.is_in_doubt = False  # nobody knows whether it had its effect
+        self.broke_off = False  # it raised an error that does not tell
         told = {name: self.values[name] for name in arguments if not self.is_default(name)}
         self.key = json.dumps([tool.name, told], sort_keys=True, default=repr)  # however spelled
 
@@ -41,14 +46,16 @@ class Call:
 
     def start(self, seconds: float | None = None) -> None:
         self.seconds = seconds or settings.number("REACT_TOOL_TIMEOUT", 45)
+        self.is_in_doubt = not self.is_harmless  # until its result is in
         self.work = threads.start(self.away, self.seconds, steady=True)
 
     def result(self) -> str:
         assert self.work
         try:
-            return str(threads.result_of(self.work) or self.outcome(at_home=True))
+            text = str(threads.result_of(self.work) or self.outcome(at_home=True))
+            self.is_in_doubt &= self.broke_off or bool(NO_REPLY.match(text))
+            return text
         except Abandoned:
-            self.is_in_doubt = not self.tool.read_only
             threads.stop_if_left()  # it was not this tool's time that ran out
         note("timeout", f"{self.tool.name} was left behind after {self.seconds:g} s")
         doubt = "It may have acted, or be still running, so it is not run again."
@@ -77,9 +84,10 @@ class Call:
         except BaseException as error:  # SystemExit and CancelledError too
             threads.stop_if_left()  # its time was up, and that has been reported
             note("tool_error", f"{name} raised {for_the_student(error)}")
-            self.is_in_doubt = not self.tool.read_only and (self.tool.acts or not is_plain(error))
-            advice = MAY_HAVE_ACTED if self.is_in_doubt else "Try another way."
             said = f"{type(error).__name__}: {str(error).rstrip('.')}"
+            self.broke_off = not is_plain(error) or bool(NO_REPLY.match(f"Error: {said}"))
+            is_doubtful = self.is_in_doubt and (self.broke_off or self.tool.acts)
+            advice = MAY_HAVE_ACTED if is_doubtful else "Try another way."
             return f"Error: {name} failed with {said}. {advice}"
 
 

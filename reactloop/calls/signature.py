@@ -59,6 +59,19 @@ class Tool:
         self.acts, self.read_only = "acts" in marks, "read_only" in marks and "acts" not in marks
 
     @cached_property
+    def origin(self) -> list[object]:
+        """The same for two tools of one code on the same things, even if each was made anew."""
+        cells = getattr(self.code, "__closure__", None) or ()
+        held = [cell.cell_contents for cell in cells if cell != type(cell)()]
+        if isinstance(self.function, partial):
+            held += [*self.function.args, *self.function.keywords.values()]
+        owner = getattr(
+            self.inner, "__self__", None if inspect.isfunction(self.inner) else self.inner
+        )
+        things = (v if isinstance(v, str | int | float) else id(v) for v in [owner, *held])
+        return [getattr(self.code, "__code__", self.name), *things]
+
+    @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
         bound = self.function.keywords if isinstance(self.function, partial) else {}
         return {

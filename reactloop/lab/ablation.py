@@ -180,8 +180,7 @@ def contrast(
     prompts, steps = [first["prompt"], second["prompt"]], options.get("max_steps")
     setup = setup_of(agent, model, prompts, first["tools"], temperature=temperature, steps=steps)
     folder = Path(out) if out else folders.own_folder(resume, setup, chosen)
-    if not resume:
-        folders.check_unused(folder)
+    folders.check_free(folder, resume)
     if options.get("verbose", True):
         count = len(chosen[: options.get("limit")])
         runs = 2 * count * options.get("repeat", 1)

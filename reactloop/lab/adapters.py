@@ -2,7 +2,6 @@
 
 import copy
 import inspect
-import threading
 from collections.abc import Callable
 from os import PathLike
 from typing import Any
@@ -12,6 +11,7 @@ from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model
 from reactloop.run.answer import Answer
 from reactloop.structured.loop import ReActAgent
+from reactloop.structured.places import Places
 
 Agent = Any  # a function of a question, a ReActAgent, or its `run`
 
@@ -62,7 +62,7 @@ def adapted(agent: Agent) -> Callable[..., Any]:
         fresh = copy.copy(own)
         fresh.llm_model, fresh.prompt, fresh.max_react_rounds = llm, prompt, max_steps
         fresh.tools, fresh.verbose, fresh.memory = tools, verbose, None
-        fresh.sessions, fresh.places = {}, threading.Semaphore()  # `jobs` says how many at once
+        fresh.sessions, fresh.places = {}, Places()  # `jobs` says how many at once
         return fresh.run(question)
 
     ask.__name__, ask.__dict__["options"] = own.name, own

@@ -64,8 +64,7 @@ def evaluate(
     setup = setup_of(agent, model, text, tools, temperature=temperature * 1.0, steps=max_steps)
     name = setup["model"]
     folder = Path(out) if out else folders.own_folder(resume, setup, chosen, repeat)
-    if not resume:
-        folders.check_unused(folder)
+    folders.check_free(folder, resume)
     folders.claim(folder, setup)
 
     given: dict[str, Any] = {"llm": model, "tools": tools, "prompt": text, "max_steps": max_steps}

@@ -57,8 +57,12 @@ def finish(folder: Path) -> None:
     write_text(folder / "finished", "")
 
 
-def check_unused(folder: Path) -> None:
-    if any(any(folder.glob(name)) for name in ("runs/*.json", "*/runs/*.json", "report.html")):
+def check_free(folder: Path, resume: bool) -> None:
+    """Nothing is overwritten, but for the report of the work that is being resumed."""
+    has_runs = any(folder.glob("runs/*.json")) or any(folder.glob("*/runs/*.json"))
+    if (folder / "report.html").exists() and not has_runs:
+        raise InputError(f"{folder} has a report.html of yours. Choose a new folder for --out.")
+    if has_runs and not resume:
         raise InputError(
             f"{folder} holds results. Choose a new folder for `out`; or pass resume=True to go on "
             "from them, if nothing that the agent or its tools use has changed."

@@ -95,6 +95,7 @@ def score_prompts(
     setup = setup_of(agent, model, None, None, **options)
     work = [[str(path.resolve()) for _, path in students], chosen, setup]
     folder, rows = Path(out) if out else folders.own_folder(True, work), []
+    folders.check_free(folder, resume=True)
     for name, entry in students:
         row = {"prompt": shorten(name, 200)} | dict.fromkeys((*COUNTS, "problem", "traces"), "")
         try:
@@ -111,7 +112,8 @@ def score_prompts(
             row["problem"] = shorten(str(error), 300)
         rows.append(row)
         write_text(folder / "prompts.csv", as_csv(rows), "utf-8-sig")  # Excel wants the mark
-    report.write_page(folder / "report.html", report.fragment(report.class_table(rows)))
+    if any(row["traces"] for row in rows):
+        report.write_page(folder / "report.html", report.fragment(report.class_table(rows)))
     if not out and not any(row["failed"] for row in rows):
         folders.finish(folder)
     return Marks(rows, folder / "prompts.csv")

@@ -27,9 +27,9 @@ TERM = rf"(?:[\d(√π]|[b-z]\b|{FUNCTION})"
 # What makes a number part of an expression: 5√2, 3^4, 2x, 4 + y, "two thirds".
 OPERATOR_AFTER = re.compile(
     rf"\)?\s?(?:[√π^±]|{FUNCTION}(?![a-z])|(?:[-+*×÷/]+|plus|minus|times|over) ?{TERM})"
-    r"|\(|\.overline|[abceijnxyzα-λ](?![^\W\d])"
+    r"|\(|\.overline|[abceijnxyzMBα-λ](?![^\W\d])|(?: \w+)? or (?:more|less|fewer)\b"
     r"|[ -](?:squared|cubed|factorial|to the (?:power|\d)|and a half|hundred|dozen|half|halves"
-    r"|thirds?|quarters? of|(?:four|fif|six|seven|eigh|nin|ten)ths)\b"
+    r"|lakhs?|crores?|thirds?|quarters? of|(?:four|fif|six|seven|eigh|nin|ten)ths)\b"
 )
 OPERATOR_BEFORE = re.compile(
     rf"(?:[√∛±÷×]|\b{FUNCTION}\w?|(?:\d|\)|π|\b[b-z]) ?(?:[-+*/]+|plus|minus)"
@@ -46,6 +46,7 @@ UNITS = {
         "km kilometre kilometer|m metre meter|cm centimetre centimeter|mm millimetre millimeter"
         "|mi mile|ft foot feet|kg kilogram|g gram|lb pound|t tonne ton|l litre liter|°c celsiu"
         "|°f fahrenheit|second|min minute|h hour|day|week|month|year"
+        "|mg milligram|ml millilitre milliliter|inch inche|oz ounce|yd yard"
     ).split("|")
     for spelling in spellings.split()
 }
@@ -160,7 +161,7 @@ def compare(said: Quantity, wanted: Quantity) -> int:
     verdict = WRONG
     for scale in scales:
         value, off = said.value * scale, abs(said.value * scale - wanted.value)
-        is_rounding = off <= said.margin * scale or off <= min(wanted.margin, 0.5)
+        is_rounding = off <= said.margin * scale or off < min(wanted.margin, 0.5)
         allowed = (10 if said.is_rough and abs(value) > 1000 else 1) * TOLERANCE * abs(wanted.value)
         if math.isclose(value, wanted.value) or (is_rounding and off <= allowed):
             verdict = RIGHT

@@ -17,6 +17,7 @@ from reactloop.base.errors import InputError
 from reactloop.base.files import read_text
 from reactloop.base.tables import amounts
 from reactloop.base.tables.cells import REMARK, SEPARATORS, Sheet, is_rule, lines
+from reactloop.base.tables.workbook import sheets
 from reactloop.base.text import printable, shorten
 
 SHIPPED = Path(__file__).with_name("sets")
@@ -49,7 +50,11 @@ def load(source: Source) -> list[Question]:
         path = Path(source or "sample")
         if source is None or (not path.is_file() and (SHIPPED / f"{path.name}.csv").is_file()):
             path = SHIPPED / f"{path.name}.csv"
-        text = unicodedata.normalize("NFC", read_text(path))
+        is_workbook = path.suffix.lower() == ".xlsx"  # of which the first sheet counts
+        texts = (
+            [sheet.text for sheet in sheets(path).values()] if is_workbook else [read_text(path)]
+        )
+        text = unicodedata.normalize("NFC", "".join(texts[:1]))
         text = re.sub(r"\A(\s*)```\w*|```\s*\Z", r"\1", text)  # pasted with its fence
         is_json = re.match(r"\s*\[?\s*\{", text) or path.suffix.lower() in (".jsonl", ".json")
         rows = json_rows(text, path) if is_json else csv_rows(text, path)

@@ -14,7 +14,14 @@ from reactloop.lab.scoring import Score, score
 from reactloop.run.answer import Answer
 from reactloop.toolbox.library import is_after_outage
 
-OUTAGE = "The search was down. Run this again later, or set REACT_OFFLINE=1 to use the library."
+OUTAGE = "A service was down. Run this again later. With no network, set REACT_OFFLINE=1."
+
+
+def met_an_outage(run: Answer) -> bool:
+    calls = [step for step in run.steps if step.ran]
+    in_a_tool = any(is_after_outage(step.observation or "") for step in calls)
+    in_an_agent = any(met_an_outage(inner) for step in calls for inner in step.inner)
+    return run.stop_reason == "error" or in_a_tool or in_an_agent
 
 
 @dataclass(frozen=True)
@@ -27,8 +34,7 @@ class Result:
     @property
     def failed(self) -> bool:
         """The model or the search was down, or the agent raised. That is no wrong answer."""
-        observations = (step.observation or "" for step in self.run.steps if step.ran)
-        return self.run.stop_reason == "error" or any(map(is_after_outage, observations))
+        return met_an_outage(self.run)
 
     @property
     def verdict(self) -> str:

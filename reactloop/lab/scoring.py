@@ -26,6 +26,7 @@ LETTER = re.compile(
     r"(?<![\w'’])(?!(?<![a-z,:] )A (?!is |and |or )[a-z]|I )([A-J])(?![\w'’+#]|-(?!\w))"
 )
 NEGATION = {"not", "never", "neither", "nor", "isnt", "wasnt", "arent", "unlike", "pas"}
+NEGATION |= {"wrong", "incorrect", "non"}
 LIST = re.compile(r"(?:[A-Z][\w-]*+(?: [A-Z][\w-]*+)?(?:, and |, | and )){2}[A-Z]")
 PART_OF_A_NAME = {"new", "north", "south", "east", "west", "northern", "southern"}  # New York
 SIGNS = "-+*/^=<>≤≥±×÷√π"
@@ -131,6 +132,10 @@ def judge_text(answer: str, expected: str, question: str) -> int:
         return RIGHT
     beside = [[*said[:at][-1:], *said[at + len(wanted) :][:1]] for at in found]
     if any(word in SIGNS and word != "=" for pair in beside for word in pair):  # B is not B+
+        return UNSURE
+    goes_on = "".join(wanted).isdigit() and any(map(str.isdigit, beside[0]))  # 2, 3 and then 5
+    is_joined = re.search(rf"\b{re.escape(expected)}-[A-Z]", answer)  # Austria-Hungary
+    if is_joined or goes_on:
         return UNSURE
     for clause in map(stems, re.split(r"[;,.!?:] |\bbut\b", answer)):
         for at in places(wanted, clause):

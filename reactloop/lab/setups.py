@@ -26,13 +26,17 @@ def setup_of(
     plain = {name: v for name, v in own.items() if isinstance(v, str | int | float)}
     plain |= options | {name: settings.get(name) for name in SETTINGS}
     weights = Path(model.address) if model and model.address.lower().endswith(".gguf") else None
-    databases = [file for path in sorted(cached.in_use) for file in (path, Path(f"{path}-wal"))]
+    texts = [path for path in sorted(cached.in_use) if path.suffix in (".py", ".md")]
+    sources = [*map(source_of, functions), *(path.read_bytes() for path in texts if path.is_file())]
+    databases = [
+        file for path in sorted(cached.in_use - {*texts}) for file in (path, Path(f"{path}-wal"))
+    ]
     return {
         "model": model.name if model else "the agent's own model",
         "server": digest([model and model.address, weights and cached.state_of(weights)]),
         "prompt": digest(prompt),
         "choice of options": digest([plain, budget(model), tools is None]),
-        "source code": digest([settings.VERSION, *map(source_of, functions)]),
+        "source code": digest([settings.VERSION, sources]),
         "library": digest([settings.offline(), cached.state_of(chosen_library())]),
         "database": digest([f for path in databases for f in cached.state_of(path) if f[2]]),
     }

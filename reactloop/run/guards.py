@@ -15,13 +15,14 @@ def repeated(run: Run) -> Step | None:
     for other_step, other in list(run.family.calls):  # in the order in which they were asked for
         if other is call:
             break
-        is_same = other.key == call.key and other.tool.inner == call.tool.inner
-        has_run = other_step.ran or other_step.observation is None  # or is just about to
-        if is_same and has_run and (call.tool.acts or other.is_in_doubt):
+        is_same = other.key == call.key and other.tool.origin == call.tool.origin
+        is_due = other_step.observation is None and not call.is_harmless  # it is about to run
+        if is_same and (is_due or (other_step.ran and (call.tool.acts or other.is_in_doubt))):
             return other_step  # it runs once, whatever came of it and whatever happened since
     recent = [] if call.tool.polls else since_last_news(run.steps[:-1], step.round)
     same = [old for old in recent if old.ran and old.checked == step.checked]
-    if same and same[-1].failed and len(same) < PATIENCE:
+    did_nothing = not any(inner.tool_calls for old in same for inner in old.inner)  # of sub-agents
+    if same and same[-1].failed and did_nothing and len(same) < PATIENCE:
         note("tried_again", "this call failed before, so it may be made again")
         return None
     return same[-1] if same else None

@@ -20,18 +20,19 @@ NO, MAYBE, YES = range(3)
 
 
 def label_of(cells: list[str]) -> str:
-    lowered = (cell.strip().lower() for cell in cells)
+    """It stands in one of the first cells; or anywhere, in a row that begins with an empty one."""
+    lowered = (cell.strip().lower() for cell in cells[: LABELLED_COLUMNS if cells[0] else None])
     return next((cell for cell in lowered if SUM.search(cell) or SUMMARY.fullmatch(cell)), "")
 
 
 def labelled(chunk: list[Row], columns: list[tuple[str, ...]]) -> dict[int, list[str]]:
     cells = list(chain(*columns[:LABELLED_COLUMNS]))
     text = "\n".join(cells).lower()
-    if not (stems := [stem for stem in STEMS if stem in text]):  # far quicker than a pattern
-        return {}
-    cells = list(map(str.lower, cells))
-    found = {at % len(chunk) for stem in stems for at, cell in enumerate(cells) if stem in cell}
-    return dict(chunk[at] for at in found if label_of(chunk[at][1][:LABELLED_COLUMNS]))
+    found = {at for at, cell in enumerate(columns[0]) if not cell} if "" in columns[0] else set()
+    if stems := [stem for stem in STEMS if stem in text]:  # far quicker than a pattern
+        cells = list(map(str.lower, cells))
+        found |= {at % len(chunk) for stem in stems for at, c in enumerate(cells) if stem in c}
+    return dict(chunk[at] for at in found if label_of(chunk[at][1]))
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,8 @@ class Ledger:
                 ranges.append((0, math.inf))
             left_out = [*totals, *(other for other in marked if other > line), line]
             verdict = max(self.judge(line, labels[line], *ends, left_out) for ends in ranges)
+            if marked == [line] and lines[0] < line < lines[-1]:  # a lone subtotal, or a firm?
+                verdict = min(verdict, MAYBE)
             is_bare = not rows[line][0].strip() and not re.search(
                 r"[^\W\d]{4}", "".join(rows[line])
             )
@@ -67,8 +70,8 @@ class Ledger:
                 totals.append(line)
             elif verdict == MAYBE and [*labels.values()].count(labels[line] or "?") == 1:
                 raise InputError(
-                    f"{self.place}, line {line}: {labels[line][:40]!r} may be a total, but it does "
-                    "not quite add up. Delete the row, or rename it if it is data."
+                    f"{self.place}, line {line}: {labels[line][:40]!r} may be a total, or a row of "
+                    "data. Delete the row, or rename it if it is data."
                 )
             elif labels[line] or verdict == YES:
                 seeming.append(line)

@@ -1,13 +1,14 @@
 """ReActAgent: the same loop as agent.py, with JSON schemas in place of prose and patterns."""
 
 import math
-import threading
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
-from reactloop.base import threads
+from reactloop.base import cached, threads
 from reactloop.base.errors import Abandoned, InputError
 from reactloop.calls.registry import Delegate, ToolsByName
 from reactloop.run.answer import Answer
@@ -17,6 +18,7 @@ from reactloop.structured import streams
 from reactloop.structured.history import History, Turn
 from reactloop.structured.images import Image
 from reactloop.structured.options import Options
+from reactloop.structured.places import Places
 from reactloop.structured.responses import LLMState
 from reactloop.structured.rounds import Rounds, rounds_in_hand
 
@@ -30,7 +32,7 @@ class ReActAgent(Options, Delegate):
         ToolsByName(self.tools)  # a fault in them is told now
         self.check()
         self.sessions: dict[str, History] = {}
-        self.places = threading.Semaphore(self.semaphore)
+        self.places = Places()
 
     def loop(self, rounds: Rounds) -> Answer:
         for _ in range(self.max_react_rounds):
@@ -72,16 +74,14 @@ class ReActAgent(Options, Delegate):
         return streams.awaited_events(partial(self.run, question, **options))
 
     def answer(self, rounds: Rounds, listener: Listener | None = None) -> Answer:
-        while not self.places.acquire(timeout=threads.SLICE):
-            threads.stop_if_left()
-        try:
-            with rounds.run.watched(self.verbose, self.on_step, listener):
-                answer = self.in_time(rounds)
-                rounds.remember(answer)
-                return answer
-        finally:
-            rounds.keep_turn()
-            self.places.release()
+        with self.places.taken(self.semaphore, listener) as following:
+            try:
+                with rounds.run.watched(self.verbose, self.on_step, following):
+                    answer = self.in_time(rounds)
+                    rounds.remember(answer)
+                    return answer
+            finally:
+                rounds.keep_turn()
 
     def in_time(self, rounds: Rounds) -> Answer:
         try:
@@ -100,6 +100,9 @@ class ReActAgent(Options, Delegate):
         """This agent as another's tool. `tools=[agent]` is short for `tools=[agent.as_tool()]`."""
         if not self.desc:
             raise InputError(f"Give the agent {self.name} a desc, to tell its caller its use.")
+
+        if isinstance(self.prompt, PathLike):
+            cached.in_use.add(Path(self.prompt).resolve())
 
         def ask(query: str) -> str:
             history, caller = History(self), rounds_in_hand.get()

@@ -232,8 +232,5 @@ class Rounds:
 
     def remember(self, answer: Answer) -> None:
         """Only what has some ground is kept: it will come back to be believed."""
-        calls = [step for step in answer.steps if step.ran]
-        all_failed = bool(calls) and all(step.failed for step in calls)
-        unsourced = provenance.unsourced(answer.text, self.run.earlier_sources + self.run.sources)
-        if self.options.memory and answer.found and not all_failed and not unsourced:
+        if self.options.memory and provenance.is_grounded(answer, self.run.earlier_sources):
             self.options.memory.remember(answer.question, answer.text, self.session)

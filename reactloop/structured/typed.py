@@ -10,8 +10,8 @@ import pydantic
 from reactloop.base.errors import InputError
 from reactloop.base.text import json_or_text, shorten
 
-# In a fence, or an object that a few words stand around.
-WRAPPED = re.compile(r"```\w*+\s*+(.*?)```|(\{.*\})", re.DOTALL)
+# Alone in a fence; or an object or a list that a few words stand around.
+WRAPPED = re.compile(r"\A```\w*+\s*+(.*)```\Z|(?:[:\n]\s*+(?=\[)|(?=\{))(\{.*\}|\[.*\])", re.DOTALL)
 
 
 class Misfit(Exception):

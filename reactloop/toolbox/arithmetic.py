@@ -61,14 +61,24 @@ def square_root(x: Number) -> Number:
     return math.sqrt(x)
 
 
+def logarithm(x: Number, base: Number = math.e) -> Number:
+    rough = math.log(x, base)
+    near = Fraction(round(rough))
+    is_exact = isinstance(base, Fraction) and abs(rough - near) < 1e-9 and power(base, near) == x
+    return near if is_exact else rough
+
+
+def snapped_to_whole(x: Number) -> Number:
+    is_noise = isinstance(x, float) and abs(x - round(x)) <= 3e-15 * max(1, abs(x)) < 1e-3
+    return float(round(x)) if is_noise else x
+
+
 def as_shown(function: Callable[..., Any]) -> Callable[..., Any]:
-    """For what jumps at a whole number: log(1000, 10) is 2.9999999999999996 as a float."""
+    """For what jumps at a whole number: sqrt(3)^2 is 2.9999999999999996 as a float."""
 
     def without_noise(*numbers: Any) -> Any:
-        shown = (Fraction(f"{x:.14g}") if isinstance(x, float) else x for x in numbers)
-        result = function(*shown)
-        is_rough = float in map(type, numbers) and (abs(result) >= 1e13 or abs(numbers[0]) >= 1e13)
-        return float(function(*numbers)) if is_rough else result
+        result = function(*map(snapped_to_whole, numbers))
+        return float(result) if float in map(type, numbers) and abs(result) > 2**53 else result
 
     return without_noise
 
@@ -120,7 +130,7 @@ OF_A_LIST: dict[str, Callable[..., Any]] = {  # max(1, 2) or max([1, 2])
     "mean": mean, "average": mean, "avg": mean, "median": median, "hypot": math.hypot,
 }  # fmt: skip
 OF_TWO: dict[str, Callable[..., Any]] = {
-    "round": as_shown(rounded), "pow": power, "log": math.log, "atan2": math.atan2,
+    "round": rounded, "pow": power, "log": logarithm, "atan2": math.atan2,
     "comb": counting(math.comb), "perm": counting(math.perm),
 }  # fmt: skip
 OF_ONE: dict[str, Callable[..., Any]] = {

@@ -235,3 +235,21 @@ def test_styling_is_no_obstacle(expected, answer):
 )
 def test_a_question_that_has_no_answer(answer, verdict):
     assert score(answer, Question("How warm is it?", ("(unknown)",))).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer"),
+    [
+        ("5 kg", "5 mg"),
+        ("5", "$5M"),
+        ("12", "12 lakh"),
+        ("10", "10 or more"),
+        ("540", "540.50"),
+        ("toxic", "non-toxic"),
+        ("Austria", "Austria-Hungary"),
+        ("2, 3", "2, 3, 5"),
+        ("Lima", "Lima is wrong. It is Cusco."),
+    ],
+)
+def test_what_only_holds_the_expected_answer_is_not_right(expected, answer):
+    assert not score(answer, Question("Which?", (expected,))).correct

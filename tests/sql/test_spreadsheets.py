@@ -343,3 +343,25 @@ def test_encodings(row, encoding):
 def test_a_guessed_encoding_is_named(capsys):
     table("name,n / José,3", encoding="cp1252")
     assert "If letters look wrong, save it as UTF-8" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "cells", ["9 Days / 120 Days", "9 sq ft / 120 sq ft", "9mph / 120mph", "$9B / $120B"]
+)
+def test_any_short_unit_that_all_cells_share(cells):
+    assert column(cells) == [9, 120]
+
+
+def test_quantities_that_look_like_telephone_numbers():
+    assert column("974000000 / 65000000", name="smartphone users") == [974000000, 65000000]
+    assert column("+12000000 / +900") == [12000000, 900]
+
+
+def test_a_subtotal_whose_label_stands_far_to_the_right():
+    rows = "d,r,w,x,v / a,a,a,a,9 / b,b,b,b,120 / ,,,Subtotal,129 / c,c,c,c,30 / d,d,d,d,10 / ,,,Subtotal,40 / ,,,Total,169"
+    assert table(rows, "SELECT sum(v) FROM t") == [(169,)]
+
+
+def test_a_lone_total_amid_the_data_may_be_a_firm():
+    with pytest.raises(InputError, match="line 3"):
+        table("shop,v / Aldi,25 / Total Wine,25 / Lidl,31")

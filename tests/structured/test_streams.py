@@ -109,3 +109,11 @@ def test_two_users_never_see_each_others_events():
     agent = ReActAgent(llm_model=model, verbose=False)
     with ThreadPoolExecutor(2) as users:
         assert list(users.map(texts, ["ann", "bob"])) == [{"ann"}, {"bob"}]
+
+
+def test_a_stream_that_is_kept_but_not_read_does_not_block_the_agent():
+    agent = noting_agent(noted := [], call("note", text="a"), "Next.")
+    kept = agent.stream("Q")
+    next(kept)
+    assert agent.run("Q") == "Next."
+    assert noted == []

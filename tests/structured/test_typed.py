@@ -36,6 +36,8 @@ def run(kind, *replies, **options):
         (City, f"<think>Hm.</think>Here:\n```json\n{JSON}\n```", LIMA),
         (City, f"It is {JSON}.", LIMA),
         (list[City], f"[{JSON}]", [LIMA]),
+        (list[City], f"Here: [{JSON}]", [LIMA]),
+        (int, "```json\n7\n```", 7),
         (list[int], "[]", []),
         (Day, '{"when": "2024-03-14"}', Day(date(2024, 3, 14))),
         (int, "0", 0),

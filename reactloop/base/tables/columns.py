@@ -15,6 +15,8 @@ IDENTIFIER = re.compile(r"0\d[\d ]*|\+(?:\d ?){8,}|\d{19,}")
 CODE = re.compile(r"[\d/. -]*[A-Z][A-Z\d/. -]*|\d+[a-z]|[\d()+ -]{8,}")  # C53, 14a, 555-0100
 SERIAL_DATES = "kept as numbers. If they are Excel's dates, format them as dates and save again"
 SCALING = re.compile(r"[%‰]|\b(?:[kKMG]|[mb]n?|thousand|[a-z]+illion|CR)\Z")
+POINT_GROUPS = r"€|EUR|kr|R\$|₺|₫|zł|Kč|Ft"  # where these are spent, 1.200 may be 1200
+SOME_DATE = re.compile(r"\d([-/.])\d\d?\1\d\d|\d:\d\d")
 NUMERIC_DATE = re.compile(r"(?<![\d/-])\d\d?[-/]\d\d?[-/]\d\d")
 SHORT_YEAR = re.compile(r"\A(?:\d\d?[-/. ]\w+[-/. ]|[^\W\d]+-)\d\d(?![-\d])")
 
@@ -62,6 +64,10 @@ def marks_of(column: Survey) -> set[str]:
 
 
 def as_numbers(column: Survey, file_marks: set[str]) -> Format:
+    if column.is_mostly(
+        s for s in column.shapes if SOME_DATE.search(s) and s not in column.numbers
+    ):
+        return Format(remark="kept as text. If these are dates, write them like 2024-03-14 09:00")
     if not column.is_mostly(column.numbers):
         return Format(remark="kept as text, though it has numbers" * has_many_numbers(column))
     if is_identifiers(column):
@@ -97,8 +103,9 @@ def has_many_numbers(column: Survey) -> bool:
 
 
 def is_identifiers(column: Survey) -> bool:
+    is_amount = re.compile(r"\A[-−]|[.,]|\A\+\d{1,7}\Z").search
     return any(map(IDENTIFIER.fullmatch, column.numbers)) and not any(
-        re.search(r"\A[-−]|[.,]", shape) for shape in column.numbers
+        map(is_amount, column.numbers)
     )
 
 
@@ -126,7 +133,7 @@ def decimal_mark(column: Survey, file_marks: set[str]) -> str:
         return max(marks)
     if len(file_marks) == 1:
         return max(file_marks)
-    is_continental = any(re.search(r"\.\d.*(?:€|EUR|kr)|(?:€|EUR|kr).*\.\d", s) for s in torn)
+    is_continental = any(re.search(POINT_GROUPS, shape) and "." in shape for shape in torn)
     if column.body.sheet.separator == ";" or is_continental:
         raise column.refusal(
             *column.first(torn),
@@ -180,8 +187,12 @@ def as_dates(column: Survey, orders: set[str]) -> Format:
         return Format(missing=missing)
     if odd := {shape for shape in column.shapes if not dates.is_moment(shape)}:
         raise column.refusal(*column.first(odd), "{} is no date or time. Correct it, or empty it")
-    if column.body.sheet.separator == ";":  # where it parts cells, days lead
-        orders = orders or {"day"}
+    remarks = []
+    if column.body.sheet.separator == ";" and not orders:  # where it parts cells, days lead
+        orders = {"day"}
+        remarks += ["the day is taken to stand first"] * any(
+            map(NUMERIC_DATE.search, column.shapes)
+        )
     if len(orders) != 1 and any(map(NUMERIC_DATE.search, column.shapes)):
         for line, cell in column.body.cells(column.at):
             if len(set(dates.readings(cell).values())) == 2:
@@ -194,5 +205,5 @@ def as_dates(column: Survey, orders: set[str]) -> Format:
             line = next(line for line, held in column.body.cells(column.at) if held == cell)
             raise column.refusal(line, cell, "{} is no date like the others. Correct it") from None
 
-    is_short = any(map(SHORT_YEAR.search, column.shapes))
-    return Format("TEXT", "", convert, missing, "years are read as 1969 to 2068" * is_short)
+    remarks += ["years are read as 1969 to 2068"] * any(map(SHORT_YEAR.search, column.shapes))
+    return Format("TEXT", "", convert, missing, "; ".join(remarks))

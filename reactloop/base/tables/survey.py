@@ -6,7 +6,7 @@ Cells are judged by their shapes, such as $9,999.99, of which a million amounts 
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reactloop.base.errors import InputError
 from reactloop.base.tables import amounts
@@ -20,8 +20,9 @@ NINES = bytes.maketrans(b"12345678", b"9" * 8)
 TEXT_BY_NAME = {
     r"\(text\)\Z": "",
     r"\b(?:version|ip)\b": r"\.",
-    r"phone|\b(?:tel|fax)\b": r"(?:\d[- ]?){7}",
+    r"(?:phone|\btel|\bfax)\W*(?:number|no|nr|\d)?\W*\Z": r"(?:\d[- ]?){7}",
 }
+SUFFIXED = re.compile(r"(.*\d) ?((?!st|th)[^\W\d_]{1,6}(?: [a-z]{1,3})?)")
 Shapes = Counter[str]
 
 
@@ -87,5 +88,19 @@ def sorted_out(body: Body, at: int, tally: Shapes) -> Survey:
         tally = Counter()
     numbers = {shape: amount for shape in tally if (amount := amounts.parse(shape))}
     has_digit = {shape for shape in tally if re.search(r"(?<!#DIV/)\d", shape)}
+    numbers = numbers or with_one_unit(has_digit)
     shapes = Counter({shape: tally[shape] for shape in has_digit | set(numbers)})
     return Survey(body, at, shapes, tally - shapes, numbers)
+
+
+def with_one_unit(shapes: set[str]) -> dict[str, Amount]:
+    """Whatever short words follow every number are a unit too: 9 Days, 900 sq ft, $9B."""
+    parts = {shape: SUFFIXED.fullmatch(shape) for shape in shapes}
+    found = {s: (amounts.parse(part[1]), part[2]) for s, part in parts.items() if part}
+    if len(found) < len(shapes) or len({unit for _, unit in found.values()}) != 1:
+        return {}
+    return {
+        shape: replace(amount, unit=f"{amount.unit} {unit}".strip())
+        for shape, (amount, unit) in found.items()
+        if amount and (amount.unit or " " in shape or unit.islower() or unit[2:])  # 12B is a code
+    }

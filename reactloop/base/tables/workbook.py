@@ -3,7 +3,7 @@
 import csv
 import io
 import warnings
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from pathlib import Path
 
 from reactloop.base.errors import InputError, missing_extra
@@ -43,5 +43,7 @@ def as_text(value: object) -> str:
     """On one line, so that a line's number is its row's."""
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
+    if isinstance(value, timedelta):
+        return f"{value / timedelta(hours=1):.15g} h"
     text = f"{value:.15g}" if isinstance(value, float) else "" if value is None else str(value)
     return " ".join(text.splitlines())
