@@ -26,7 +26,7 @@ LAST_ROUND = (
     "This is your last round. Call no tool: give your final answer now, from what you have."
 )
 IN_WORDS = "If that answers my question, tell me the answer in a sentence, without JSON."
-IN_JSON = "If that answers my question, give your final answer, as JSON that fits the schema."
+IN_JSON = "If that answers my question, reply with the answer alone, as: "
 MOVE_ON = "Answer, or try something different."
 EMPTY = "Your reply was empty, perhaps because of the output limit. Answer, or call a tool."
 STOPPED = "Error: the run ended during this call. It may still have acted."
@@ -149,7 +149,8 @@ class Rounds:
             self.send(*({"role": "tool"} | result for result in sent))
         else:
             told = [f"Result of {step.tool}: {step.observation}" for step in steps]
-            self.send_back("\n\n".join([*told, IN_JSON if self.output else IN_WORDS]))
+            request = IN_JSON + self.output.form if self.output else IN_WORDS
+            self.send_back("\n\n".join([*told, request]))
         succeeded = first.ran and not first.failed and first.tool != "retrieve_tools"
         is_trusted = self.options.trust_mode and len(calls) == 1 and succeeded
         return run.clean(results[0]) if is_trusted else None

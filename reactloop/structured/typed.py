@@ -18,16 +18,45 @@ class Misfit(Exception):
     """The reply holds no value of the type. The message tells the model why."""
 
 
+def without_titles(schema: Any) -> Any:
+    """A small model takes the title "City" for the city's name."""
+    if isinstance(schema, list):
+        return list(map(without_titles, schema))
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        k: without_titles(v) for k, v in schema.items() if k != "title" or not isinstance(v, str)
+    }
+
+
+def form_of(schema: Any, known: dict[str, Any], depth: int = 4) -> str:
+    """Such as {"name": <string>}. Shown only a schema, a small model writes a schema."""
+    if not isinstance(schema, dict) or not depth:
+        return "<value>"
+    schema = known.get(schema.get("$ref", "").rpartition("/")[2], schema)
+    if fields := schema.get("properties"):
+        shown = (f'"{name}": {form_of(kind, known, depth - 1)}' for name, kind in fields.items())
+        return f"{{{', '.join(shown)}}}"
+    if "items" in schema:
+        return f"[{form_of(schema['items'], known, depth - 1)}, ...]"
+    if options := schema.get("anyOf"):
+        return " or ".join(form_of(option, known, depth - 1) for option in options)
+    choices = schema.get("enum") or [True, False] * (schema.get("type") == "boolean")
+    return " or ".join(map(json.dumps, choices)) or f"<{schema.get('type', 'value')}>"
+
+
 class OutputType:
     def __init__(self, kind: Any) -> None:
         try:
             self.adapter = pydantic.TypeAdapter(kind)
-            schema = json.dumps(self.adapter.json_schema(), ensure_ascii=False)
+            schema = without_titles(self.adapter.json_schema())
         except pydantic.PydanticUserError as error:
             cause = shorten(str(error), 120)
             raise InputError(f"Give output_type a type that JSON can hold: {cause}") from None
+        self.form = form_of(schema, schema.get("$defs", {}))
         self.request = (
-            f"Your final answer must be JSON alone: a value that fits this schema. {schema}"
+            f"Your final answer must fit this JSON schema: {json.dumps(schema, ensure_ascii=False)}"
+            f"\nWrite it alone, with your own values, as: {self.form}"
         )
 
     def value_in(self, reply: str) -> Any:
@@ -42,4 +71,6 @@ class OutputType:
                 return self.adapter.validate_json(as_words)
             faults = (": ".join([*map(str, f["loc"]), f["msg"]]) for f in error.errors()[:5])
             listed = shorten("; ".join(faults), 400)
-            raise Misfit(f"Error: your answer does not fit ({listed}). {self.request}") from None
+            raise Misfit(
+                f"Error: your answer does not fit ({listed}). Write only: {self.form}"
+            ) from None
