@@ -31,7 +31,8 @@ def in_two_columns(question: str, options: dict[str, Any]) -> None:
         )
     Console().print(table)
     first, second = (
-        [(s.reply, s.argument, s.observation) for s in run.steps] for run in runs.values()
+        [str(run), *((s.tool, s.argument, s.observation) for s in run.steps)]
+        for run in runs.values()
     )
     emit(
         "The steps are identical."

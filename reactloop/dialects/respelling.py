@@ -59,10 +59,10 @@ def running_on(thought: Pattern, action: Pattern, answer: Pattern) -> Callable[[
         if not is_move(reply, action, answer) and not INVENTED.search(reply):
             return False
         text = packaging.unpack(reply)[0]
-        # A reply that begins otherwise may yet turn out to be private thinking, and an open
-        # fence to be a quotation.
+        # A reply that begins otherwise may yet turn out to be private thinking, and what
+        # is in a fence to be a quotation.
         begins_well = any(pattern.match(text) for pattern in (thought, action, answer))
-        if not begins_well or text.count("```") % 2:
+        if not begins_well or "```" in text:
             return False
         tidied = tidy(reply, thought, action, answer)
         rest = text.partition(tidied.original)[2].strip() if tidied.dropped else ""

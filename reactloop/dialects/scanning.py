@@ -55,6 +55,8 @@ def calls_among(text: str, tools: Container[str]) -> tuple[list[dict[str, Any]],
             end_of_calls = position
         elif is_misshapen_call(data, tools):
             raise Unreadable('a call needs the keys "tool_name" and "arguments"')
+        elif calls:  # a made-up result, on which any later call would rest
+            break
     else:
         if calls:
             raise Unreadable(f"it has over {MAX_TRIES} calls")

@@ -31,7 +31,7 @@ def instructions_for(options: Options, output: OutputType | None) -> Prompt:
         name, text = read_prompt(options.prompt)
     elif options.desc:
         text += f" Your job: {options.desc}"
-    content = f"{text}\n\n{output.request}" if output else text
+    content = f"{text}\n\n{output.request(bool(options.tools))}" if output else text
     return Prompt(name, text, [{"role": "system", "content": content}])
 
 

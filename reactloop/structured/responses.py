@@ -1,6 +1,8 @@
 """What a reply means to the structured agent: calls, an answer, or a format error."""
 
+import re
 from collections.abc import Callable, Container
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -10,10 +12,11 @@ from reactloop.base.errors import InputError
 from reactloop.base.messages import Reply
 from reactloop.base.notes import note
 from reactloop.base.text import json_or_text
-from reactloop.dialects import packaging, scanning
+from reactloop.dialects import json_calls, packaging, scanning
 from reactloop.dialects.reading import Unreadable
 
 CALL_FORMAT = '{"tool_name": "NAME", "arguments": {"PARAMETER": VALUE}}'
+NO_CALL = re.compile(r"\s*+(?:[^{\[<]{20}|\{[^{}]*+\})")  # some words, or other JSON
 
 
 class LLMState(StrEnum):
@@ -51,8 +54,17 @@ def response_to(
     if calls and native:
         return format_error("a call in the text is not run", native)
     if (kept := text[:end] if calls else text) and kept != reply.strip():
-        note("run_on", "text beside the call or the answer was dropped")
+        stopped = ", and the model was stopped there" * reply.stopped
+        note("run_on", f"text beside the call or the answer was dropped{stopped}")
     return LLMResponse(LLMState.TOOL_CALL if calls else LLMState.ANSWER, calls or text, kept)
+
+
+def is_past_its_calls(reply: str) -> bool:
+    """Is a reply that is still being written past its calls? What follows them is made up."""
+    with suppress(Unreadable):  # a call that is not yet whole
+        calls, end = scanning.calls_among(reply, ())
+        return bool(calls and json_calls.begins_at(reply, 0) and NO_CALL.match(reply, end))
+    return False
 
 
 def native_call(call: dict[str, Any], reply: Reply) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from reactloop.base import threads
@@ -108,13 +109,16 @@ class Rounds:
     def ask_model(self) -> Reply:
         run = self.run
         schemas = [offer.schema_of(tool) for tool in self.offer.tools if run.model.native_tools]
+        is_ours = self.offer.tools and not self.options.func_parse_llm_response
+        stop_when = responses.is_past_its_calls if is_ours else None
+        ask = partial(run.ask, self.messages, make_room=self.drop_earlier_turns)
         try:
-            return run.ask(self.messages, schemas=schemas, make_room=self.drop_earlier_turns)
+            return ask(schemas=schemas) if schemas else ask(stop_when=stop_when)
         except ToolsRefused:
             fallback = "fallback: the server takes no native tools; the prompt has them"
             run.early_notes = [*run.steps.pop().notes, fallback]
             self.messages[0] = self.offer.system(run)
-            return run.ask(self.messages, make_room=self.drop_earlier_turns)
+            return ask(stop_when=stop_when)
 
     def drop_earlier_turns(self) -> bool:
         """They are older than any observation of this turn, so they give way first."""

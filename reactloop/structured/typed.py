@@ -54,10 +54,14 @@ class OutputType:
             cause = shorten(str(error), 120)
             raise InputError(f"Give output_type a type that JSON can hold: {cause}") from None
         self.form = form_of(schema, schema.get("$defs", {}))
-        self.request = (
-            f"Your final answer must fit this JSON schema: {json.dumps(schema, ensure_ascii=False)}"
-            f"\nWrite it alone, with your own values, as: {self.form}"
-        )
+        self.schema = json.dumps(schema, ensure_ascii=False)
+
+    def request(self, has_tools: bool) -> str:
+        """Shown the form at once, a small model fills it in, and uses no tool. So that waits."""
+        fit = f"final answer must fit this JSON schema: {self.schema}"
+        if has_tools:
+            return f"Use the tools first. Then your {fit}"
+        return f"Your {fit}\nWrite it alone, with your own values, as: {self.form}"
 
     def value_in(self, reply: str) -> Any:
         as_words = json.dumps(text := reply.strip())  # for a str or a Literal, which need no quotes

@@ -1,5 +1,6 @@
 """Each provider's quirks, through the real SDKs, on a scripted server."""
 
+import json
 import re
 import time
 import traceback
@@ -538,6 +539,27 @@ def test_socks_proxies(monkeypatch):
     monkeypatch.setenv("VLLM_BASE_URL", "http://second.invalid")
     with pytest.raises(ModelError, match=r"^The proxy in ALL_PROXY(?!.*hunter2)"):
         load_model("vllm:m")
+
+
+def test_a_reply_is_stopped_once_it_is_past_its_json_calls(endpoint):
+    calls = [{"tool_name": "calculate", "arguments": {"expression": f"{n} * 7"}} for n in (5, 6)]
+    reply = "\n".join(
+        [*map(json.dumps, calls), "{'result': 41} (This is only a placeholder, mind.)"]
+    )
+    endpoint.plays(events(*map(delta, reply)), "35 and 42")
+    model = load_model()
+    model.native_tools = False
+    answer = ReActAgent(tools=[calculate], llm_model=model).run("Q")
+    assert [step.observation for step in answer.steps[:2]] == ["35", "42"]
+    assert "the model was stopped there" in answer.steps[0].notes[0]
+
+
+def test_a_call_that_rests_on_a_made_up_result_is_not_run():
+    asked = '{"tool_name": "calculate", "arguments": {"expression": "%s"}}'
+    replies = iter(["\n".join([asked % "6 * 7", '{"answer": 41}', asked % "41 + 1"]), "42"])
+    answer = ReActAgent(tools=[calculate], llm_model=lambda _: next(replies)).run("Q")
+    assert [step.observation for step in answer.steps if step.tool] == ["42"]
+    assert len(answer.steps) == 2
 
 
 def running_on(rest, **counts):
