@@ -365,12 +365,15 @@ def test_200_conversations_never_mix(endpoint):
 
 
 def test_a_cancelled_run_frees_its_place():
+    def model(messages):
+        return "ok" if messages[-1]["content"] == "Last" else call("stall")
+
     async def main():
-        agent, _ = make(call("stall"), "ok", tools=[stall], semaphore=1)
+        agent = ReActAgent(tools=[stall], llm_model=model, semaphore=1)
         await asyncio.gather(
             *(asyncio.wait_for(agent.arun("Q"), t) for t in (0.5, 0.1)), return_exceptions=True
         )
-        return await asyncio.wait_for(agent.arun("Q"), 10)
+        return await asyncio.wait_for(agent.arun("Last"), 10)
 
     assert asyncio.run(main()) == "ok"
 
