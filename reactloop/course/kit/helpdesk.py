@@ -17,7 +17,7 @@ OFFICE = Path(__file__).with_name("office")
 
 class Reply(BaseModel):
     answer: str
-    source: str = Field(description="The file that the answer came from")
+    source: str | None = Field(pattern=r"\.(md|csv)$", description="The file that it came from")
 
 
 @register_tool(acts=True)
