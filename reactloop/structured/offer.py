@@ -24,6 +24,9 @@ IN_TEXT = (
     "A list of those makes several calls. Any other reply is your answer."
 )
 
+# Having seen the answer's schema, a small model is apt to fill it in with guesses.
+CALL_FIRST = "You know nothing yet, so begin with a call, unless the question needs no tool."
+
 
 def instructions_for(options: Options, output: OutputType | None) -> Prompt:
     name, text = "(built in)", INSTRUCTIONS.format(form="" if output else " in a sentence")
@@ -46,9 +49,10 @@ def described(tools: list[Tool]) -> str:
 class Offer:
     """Retrieval changes what is described, not what may be called."""
 
-    def __init__(self, options: Options, tools: ToolsByName, question: str) -> None:
+    def __init__(self, options: Options, tools: ToolsByName, question: str, is_typed: bool) -> None:
         self.all, self.count = list(tools.values()), options.top_k_tools
         self.tools = self.all
+        self.is_typed = is_typed
         scarce = len(tools) <= self.count and not options.is_retrieve_even_if_tools_scarce
         if tools and (options.is_sourcing_tools or not scarce):
             self.tools = [tools.setdefault("retrieve_tools", Tool(self.retrieve_tools))]
@@ -73,4 +77,5 @@ class Offer:
         parts = [run.prompt.messages[0]["content"]]
         if self.tools and not run.model.native_tools:
             parts.append(IN_TEXT.replace("{tools}", described(self.tools)))
+            parts += [CALL_FIRST] * self.is_typed
         return {"role": "system", "content": "\n\n".join(parts)}

@@ -68,7 +68,7 @@ class Rounds:
             approve=options.approve,
             agent="structured",
         )
-        self.offer = offer.Offer(options, run.tools, question)
+        self.offer = offer.Offer(options, run.tools, question, bool(self.output))
         content = images.content(run.question, pictures, options.is_multimodal_supported)
         self.asked: Message = {"role": "user", "content": content}
         self.exchanges: list[list[Message]] = []  # each reply, with what came back

@@ -36,8 +36,8 @@ def documents_tool(path: str | PathLike[str]) -> Callable[[str], str]:
     def search_documents(query: str) -> str:
         """Search the user's own documents. Each hit begins with the name of its file."""
         with closing(open_index(source)) as db:
-            rankings = [by_words(db, query), meanings.nearest(db, query)]
-            hits = [hit_at(db, row) for row in fused(rankings)[: hit_count() + 1]]
+            rows = fused(by_words(db, query), meanings.nearest(db, query))
+            hits = [hit_at(db, row) for row in rows[: hit_count() + 1]]
         return format_hits(hits) if hits else "Error: no document has that. Try other words."
 
     mark(search_documents, {"read_only"})
@@ -49,12 +49,12 @@ def by_words(db: sqlite3.Connection, query: str) -> list[int]:
     return [row for (row,) in db.execute(BY_WORDS, [any_word, CANDIDATES])]
 
 
-def fused(rankings: list[list[int]]) -> list[int]:
-    """Reciprocal rank fusion: a high place in either list counts, and one in both counts more."""
+def fused(by_words: list[int], by_meaning: list[int]) -> list[int]:
+    """Reciprocal rank fusion. Words count double: at equal weights, exact names were pushed out."""
     scores: dict[int, float] = defaultdict(float)
-    for ranking in rankings:
+    for weight, ranking in ((2, by_words), (1, by_meaning)):
         for place, row in enumerate(ranking):
-            scores[row] += 1 / (60 + place)
+            scores[row] += weight / (2 + place)
     return sorted(scores, key=lambda row: -scores[row])
 
 

@@ -14,6 +14,8 @@ from reactloop.lab.rules import rule_names
 from reactloop.models import LLM
 from reactloop.web.bench import Bench
 
+FIRST_QUESTION = "What is half the height of the Tokyo Skytree in metres?"  # a fact, then a sum
+
 
 def switches(bench: Bench, text: str, rules_on: list[int]) -> Any:
     """A switch for each rule that the editor now holds. One that was off stays off."""
@@ -66,7 +68,7 @@ def build(module: ModuleType, llm: LLM) -> gr.Blocks:
                 saving, saved = gr.Button("Save as prompt.md"), gr.HTML(elem_id="saved")
             with gr.Column(scale=3, min_width=600):
                 with gr.Row(equal_height=True):
-                    question = gr.Textbox("What is 48 + 37?", label="Question", scale=6)
+                    question = gr.Textbox(FIRST_QUESTION, label="Question", scale=6)
                     running = gr.Button("Run", variant="primary", min_width=80)
                     stopping = gr.Button("Stop", min_width=80)
                 status = gr.HTML(elem_id="status")

@@ -120,7 +120,7 @@ def test_the_lab(browser, endpoint):
 
 
 def test_each_browser_has_its_own_chat_and_is_asked_before_an_act(browser, endpoint):
-    reply = '{"answer": "Done.", "source": null}'
+    reply = '{"answer": "Done.", "source": "stock.csv"}'
     endpoint.plays(native(("order", '{"item": "pen", "quantity": 2}')), reply)
     with served("--agent", "helpdesk.py:agent") as address:
         for question in ("Order pens.", "Hello."):

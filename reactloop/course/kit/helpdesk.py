@@ -17,7 +17,7 @@ OFFICE = Path(__file__).with_name("office")
 
 class Reply(BaseModel):
     answer: str
-    source: str | None = Field(pattern=r"\.(md|csv)$", description="The file that it came from")
+    source: str = Field(pattern=r"\.(md|csv)$", description="The file that you looked in")
 
 
 @register_tool(acts=True)
@@ -29,7 +29,8 @@ def order(item: str, quantity: int) -> str:
 
 
 agent = ReActAgent(
-    desc="search_documents has the office's rules, and query_database has stock.csv, its supplies.",
+    desc="Use search_documents for the office's rules, on leave, expenses and the building. "
+    "Use query_database for its supplies: stock.csv has each item's quantity and shelf.",
     tools=[documents_tool(OFFICE / "notes"), database_tool(OFFICE / "stock.csv"), order],
     output_type=Reply,
     max_react_rounds=6,
