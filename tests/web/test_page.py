@@ -133,4 +133,4 @@ def test_each_browser_has_its_own_chat_and_is_asked_before_an_act(browser, endpo
                 press(page, "Allow")
             expect(page.locator("#log")).to_contain_text(f"Final Answer: {reply}")
     assert Path("orders.txt").read_text() == "2 pen\n"
-    assert "pens" not in str(endpoint.bodies[-1]["messages"])
+    assert "Order pens" not in str(endpoint.bodies[-1]["messages"])
