@@ -25,11 +25,9 @@ AT_LINE_START = re.compile(
     r"(?:[ \t\u00a0\u202f]{0,3}(?P<colon>[:：])(?P<late>(?P=open))?|[ \t]*+$)",
     re.IGNORECASE | re.MULTILINE,
 )
-JSON_START = re.compile(
-    r"<tool_call>|<function[= ]|\[TOOL_CALLS\]|<\|python_tag\|>|<[｜|]{1,2}DSML"
-    r"|^[ \t]*+(?=(?:\[\s{0,9})?\{\s{0,40}[\"'])",
-    re.MULTILINE,
-)
+DSML = r"[｜|]{1,2}DSML[｜|]{1,2}"  # DeepSeek's markup
+CALL_TAGS = rf"<tool_call>|<function[= ]|\[TOOL_CALLS\]|<\|python_tag\|>|<{DSML}"
+JSON_START = re.compile(CALL_TAGS + r"|^[ \t]*+(?=(?:\[\s{0,9})?\{\s{0,40}[\"'])", re.MULTILINE)
 
 
 @dataclass(frozen=True)

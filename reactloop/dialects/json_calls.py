@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
+from reactloop.base.labels import DSML
 from reactloop.dialects.arguments import closing, parse_data, undoubled
 from reactloop.dialects.reading import Unreadable
 
 NAME_KEYS = ("tool_name", "action", "tool", "name", "function")
 ARGUMENT_KEYS = ("arguments", "action_input", "args", "parameters", "tool_input", "input")
-DSML = r"[｜|]{1,2}DSML[｜|]{1,2}"  # DeepSeek's markup
 OPENING = re.compile(
     rf"\s*+(?:(?:<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<{DSML}\w++>|```\w*+)\s*+){{0,2}}"
     rf'(?:(?:<function[= ]|<{DSML}invoke name="|(?=[\w.-]++\s*+(?:\[ARGS\]|<arg_key>)))'

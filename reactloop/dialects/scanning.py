@@ -4,13 +4,11 @@ import re
 from collections.abc import Container
 from typing import Any
 
+from reactloop.base.labels import CALL_TAGS
 from reactloop.dialects import json_calls
 from reactloop.dialects.reading import Unreadable
 
-JSON_START = re.compile(
-    rf"<tool_call>|<function[= ]|\[TOOL_CALLS\]|<{json_calls.DSML}"
-    r"|(?:\[\s{0,40})?\{\s{0,40}(?:[\"']|tool|\Z)"
-)
+CALL_START = re.compile(CALL_TAGS + r"|(?:\[\s{0,40})?\{\s{0,40}(?:[\"']|tool|\Z)")
 LEAD_IN = re.compile(r"(?:\A|\n|[:.!：。]|```\w*)[ \t`*]*\Z")
 LINE_END = re.compile(r"[ \t`*,.;]*+(?:\n|\Z|[{<])")
 CALL_KEY = re.compile(
@@ -20,12 +18,17 @@ CALL_KEY = re.compile(
 MAX_TRIES = 100
 
 
-def calls_among(text: str, tools: Container[str]) -> tuple[list[dict[str, Any]], int]:
-    """The calls, and where the last one ends. An attempt at one is Unreadable."""
+def calls_among(
+    text: str, tools: Container[str], unfinished: bool = False
+) -> tuple[list[dict[str, Any]], int]:
+    """The calls, and where the last one ends. An attempt at one is Unreadable.
+
+    An `unfinished` text may break off in the middle of a further call, which is left out.
+    """
     calls: list[dict[str, Any]] = []
     position = end_of_calls = 0
     for _ in range(MAX_TRIES):
-        if not (start := JSON_START.search(text, position)):
+        if not (start := CALL_START.search(text, position)):
             break
         before = text[max(end_of_calls, start.start() - 200) : start.start()]
         stands_alone = LEAD_IN.search(before.lstrip(", ")) or (
@@ -35,6 +38,8 @@ def calls_among(text: str, tools: Container[str]) -> tuple[list[dict[str, Any]],
             data, position = json_calls.data_at(text, start.start())
             found = json_calls.calls_in(data)
         except Unreadable:
+            if calls and unfinished:
+                break
             if stands_alone and is_broken_call(text[start.start() :], tools):
                 raise
             position = start.end()

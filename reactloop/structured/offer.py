@@ -25,7 +25,10 @@ IN_TEXT = (
 )
 
 # Having seen the answer's schema, a small model is apt to fill it in with guesses.
-CALL_FIRST = "You know nothing yet, so begin with a call, unless the question needs no tool."
+CALL_FIRST = (
+    "You know nothing yet, so your first reply is only a call, unless the question needs no tool. "
+    "Your final answer comes in a later reply."
+)
 
 
 def instructions_for(options: Options, output: OutputType | None) -> Prompt:

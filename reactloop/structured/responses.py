@@ -13,10 +13,13 @@ from reactloop.base.messages import Reply
 from reactloop.base.notes import note
 from reactloop.base.text import json_or_text
 from reactloop.dialects import json_calls, packaging, scanning
+from reactloop.dialects.arguments import closing
 from reactloop.dialects.reading import Unreadable
+from reactloop.dialects.respelling import RUN_ON_CHARS
 
 CALL_FORMAT = '{"tool_name": "NAME", "arguments": {"PARAMETER": VALUE}}'
-NO_CALL = re.compile(r"\s*+(?:[^{\[<]{20}|\{[^{}]*+\})")  # some words, or other JSON
+MAX_UNLISTED_CALLS = 3  # a small model may write one after another, and never wait for a result
+SOME_WORDS = re.compile(rf"[^{{\[<]{{{RUN_ON_CHARS}}}")
 
 
 class LLMState(StrEnum):
@@ -48,7 +51,7 @@ def response_to(
         return checked(threads.at_home(parser, reply.text))
     text = packaging.unpack(reply)[0]
     try:
-        calls, end = scanning.calls_among(text, tools)
+        calls, end = scanning.calls_among(text, tools, unfinished=reply.stopped)
     except Unreadable as fault:
         return format_error(str(fault), native)
     if calls and native:
@@ -59,11 +62,15 @@ def response_to(
     return LLMResponse(LLMState.TOOL_CALL if calls else LLMState.ANSWER, calls or text, kept)
 
 
-def is_past_its_calls(reply: str) -> bool:
+def is_past_its_calls(tools: Container[str], reply: str) -> bool:
     """Is a reply that is still being written past its calls? What follows them is made up."""
-    with suppress(Unreadable):  # a call that is not yet whole
-        calls, end = scanning.calls_among(reply, ())
-        return bool(calls and json_calls.begins_at(reply, 0) and NO_CALL.match(reply, end))
+    if json_calls.begins_at(reply, 0):
+        with suppress(Unreadable):  # its first call is not yet whole
+            calls, end = scanning.calls_among(reply, tools, unfinished=True)
+            rest = reply[end:].lstrip()
+            is_other_json = rest.startswith("{") and closing(rest, 0)
+            is_endless = rest.startswith("{") and len(calls) >= MAX_UNLISTED_CALLS
+            return bool(calls and (is_other_json or is_endless or SOME_WORDS.match(rest)))
     return False
 
 

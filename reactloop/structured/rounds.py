@@ -15,7 +15,7 @@ from reactloop.base.text import shorten
 from reactloop.calls.execution import Call
 from reactloop.run import provenance
 from reactloop.run.answer import Answer, Step
-from reactloop.run.guards import repeated
+from reactloop.run.guards import PATIENCE, repeated, wasted_replies
 from reactloop.run.recorder import TEMPLATE_TOKEN, Run
 from reactloop.structured import images, offer, responses
 from reactloop.structured.history import History, Turn, ended_turn
@@ -28,7 +28,8 @@ LAST_ROUND = (
 )
 IN_WORDS = "If that answers my question, tell me the answer in a sentence, without JSON."
 IN_JSON = "If that answers my question, reply with the answer alone, as: "
-MOVE_ON = "Answer, or try something different."
+MOVE_ON = "Call no tool now: give your final answer from what you have, or say what is missing."
+NO_REPEAT = "Answer, or try something different."
 EMPTY = "Your reply was empty, perhaps because of the output limit. Answer, or call a tool."
 STOPPED = "Error: the run ended during this call. It may still have acted."
 HINTS = (
@@ -93,6 +94,8 @@ class Rounds:
         run.report()
         if len(self.exchanges) + 1 == run.answer.max_steps:
             run.tell(self.messages, "last_step", LAST_ROUND)
+        elif run.steps and wasted_replies(run) == PATIENCE - 1:
+            run.tell(self.messages, "move_on", MOVE_ON)
         reply: Reply = threads.result_of(threads.start(self.ask_model))  # so that it can be left
         parser, native = self.options.func_parse_llm_response, bool(run.step.schemas)
         response = responses.response_to(reply, run.tools, native, parser)
@@ -110,7 +113,7 @@ class Rounds:
         run = self.run
         schemas = [offer.schema_of(tool) for tool in self.offer.tools if run.model.native_tools]
         is_ours = self.offer.tools and not self.options.func_parse_llm_response
-        stop_when = responses.is_past_its_calls if is_ours else None
+        stop_when = partial(responses.is_past_its_calls, run.tools) if is_ours else None
         ask = partial(run.ask, self.messages, make_room=self.drop_earlier_turns)
         try:
             return ask(schemas=schemas) if schemas else ask(stop_when=stop_when)
@@ -174,7 +177,7 @@ class Rounds:
             return "bad_arguments", f"Error: {run.mistake}"
         if earlier := repeated(run):
             gave = f", and it gave: {earlier.observation:.200}" if earlier.observation else "."
-            return "repeat", f"You already made this call{gave}\n{MOVE_ON}"
+            return "repeat", f"You already made this call{gave}\n{NO_REPEAT}"
         is_ours = run.pending.tool.function == self.offer.retrieve_tools
         if not is_ours and (verdict := run.approval()) is not True:
             reason = verdict if isinstance(verdict, str) else ""

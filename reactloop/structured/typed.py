@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +10,8 @@ import pydantic
 
 from reactloop.base.errors import InputError
 from reactloop.base.text import json_or_text, shorten
+from reactloop.dialects.arguments import parse_data
+from reactloop.dialects.reading import Unreadable
 
 # Alone in a fence; or an object or a list that a few words stand around.
 WRAPPED = re.compile(r"\A```\w*+\s*+(.*)```\Z|(?:[:\n]\s*+(?=\[)|(?=\{))(\{.*\}|\[.*\])", re.DOTALL)
@@ -58,23 +61,31 @@ class OutputType:
 
     def request(self, has_tools: bool) -> str:
         """Shown the form at once, a small model fills it in, and uses no tool. So that waits."""
-        fit = f"final answer must fit this JSON schema: {self.schema}"
-        if has_tools:
-            return f"Use the tools first. Then your {fit}"
-        return f"Your {fit}\nWrite it alone, with your own values, as: {self.form}"
+        fit = f"Your final answer must fit this JSON schema: {self.schema}"
+        return fit if has_tools else f"{fit}\nWrite it alone, with your own values, as: {self.form}"
 
     def value_in(self, reply: str) -> Any:
-        as_words = json.dumps(text := reply.strip())  # for a str or a Literal, which need no quotes
-        if json_or_text(text) is text:  # it is no JSON as it stands
-            wrapped = WRAPPED.search(text)
-            text = (wrapped[1] or wrapped[2] or "") if wrapped else as_words
-        try:
-            return self.adapter.validate_json(text)
-        except pydantic.ValidationError as error:
-            with suppress(pydantic.ValidationError):
-                return self.adapter.validate_json(as_words)
-            faults = (": ".join([*map(str, f["loc"]), f["msg"]]) for f in error.errors()[:5])
-            listed = shorten("; ".join(faults), 400)
-            raise Misfit(
-                f"Error: your answer does not fit ({listed}). Write only: {self.form}"
-            ) from None
+        errors: list[Any] = []
+        for reading in readings(reply.strip()):
+            try:
+                return self.adapter.validate_json(reading)
+            except pydantic.ValidationError as error:
+                errors = errors or error.errors()[:5]
+        faults = (": ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in errors)
+        listed = shorten("; ".join(faults), 400)
+        raise Misfit(f"Error: your answer does not fit ({listed}). Write only: {self.form}")
+
+
+def readings(reply: str) -> Iterator[str]:
+    """The JSON that a reply may stand for, the likeliest first."""
+    wrapped = WRAPPED.search(reply) if json_or_text(reply) is reply else None
+    text = (wrapped[1] or wrapped[2] or "").strip() if wrapped else reply
+    if text.startswith(("{", "[")) and json_or_text(text) is text:
+        with suppress(Unreadable, TypeError):
+            text = json.dumps(parse_data(text))  # ['red'], as Python spells it
+    data = json_or_text(text)
+    if data is not text or wrapped:
+        yield text
+    if isinstance(data, dict) and data.keys() - {"type"} == {"answer"}:
+        yield json.dumps(data["answer"])  # models put a bare value into an object
+    yield json.dumps(reply)  # a str or a Literal needs no quotes

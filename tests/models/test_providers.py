@@ -544,7 +544,7 @@ def test_socks_proxies(monkeypatch):
 def test_a_reply_is_stopped_once_it_is_past_its_json_calls(endpoint):
     calls = [{"tool_name": "calculate", "arguments": {"expression": f"{n} * 7"}} for n in (5, 6)]
     reply = "\n".join(
-        [*map(json.dumps, calls), "{'result': 41} (This is only a placeholder, mind.)"]
+        [*map(json.dumps, calls), "{'result': {'sum': 41}} (This is only a placeholder, mind.)"]
     )
     endpoint.plays(events(*map(delta, reply)), "35 and 42")
     model = load_model()
@@ -552,6 +552,17 @@ def test_a_reply_is_stopped_once_it_is_past_its_json_calls(endpoint):
     answer = ReActAgent(tools=[calculate], llm_model=model).run("Q")
     assert [step.observation for step in answer.steps[:2]] == ["35", "42"]
     assert "the model was stopped there" in answer.steps[0].notes[0]
+
+
+@pytest.mark.parametrize(("as_list", "made"), [(False, 3), (True, 9)])
+def test_calls_without_end_are_stopped_but_not_a_list_of_them(endpoint, as_list, made):
+    calls = [{"tool_name": "calculate", "arguments": {"expression": f"{n} * 7"}} for n in range(9)]
+    reply = json.dumps(calls) if as_list else "\n".join(map(json.dumps, calls))
+    endpoint.plays(events(*map(delta, reply), delta("", "stop")), "Done.")
+    model = load_model()
+    model.native_tools = False
+    answer = ReActAgent(tools=[calculate], llm_model=model).run("Q")
+    assert [step.observation for step in answer.steps[:-1]] == [str(n * 7) for n in range(made)]
 
 
 def test_a_call_that_rests_on_a_made_up_result_is_not_run():

@@ -414,3 +414,16 @@ def test_the_langgraph_twin_takes_the_same_steps(replies, options):
         return ending, [vars(step) | {"seconds": 0} for step in steps]
 
     assert outcome(ReActAgent) == outcome(LangGraphAgent)
+
+
+def test_a_call_in_llamas_own_tag_is_read():
+    asked = '<|python_tag|>{"name": "calculate", "parameters": {"expression": "6 * 7"}}'
+    agent = ReActAgent(tools=[calculate], llm_model=ScriptedModel([asked, "42"]))
+    assert agent.run("Q").steps[0].observation == "42"
+
+
+def test_a_model_that_goes_in_circles_is_asked_for_its_answer():
+    model = ScriptedModel([call("calculate", expression="6 * 7")] * 3 + ["42"])
+    answer = ReActAgent(tools=[calculate], llm_model=model).run("Q")
+    assert notes(answer) == ["repeat", "repeat", "move_on"]
+    assert "give your final answer" in model.requests[-1][-1]["content"]

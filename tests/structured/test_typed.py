@@ -39,6 +39,11 @@ def run(kind, *replies, **options):
         (list[City], f"Here: [{JSON}]", [LIMA]),
         (int, "```json\n7\n```", 7),
         (list[int], "[]", []),
+        (list[str], "['Red', 'Green']", ["Red", "Green"]),
+        (City, "{'name': 'Lima', 'people': 9}", LIMA),
+        (bool, '{"type": "boolean", "answer": true}', True),
+        (str, '{"answer": "Lima"}', "Lima"),
+        (dict[str, int], '{"answer": 7}', {"answer": 7}),
         (Day, '{"when": "2024-03-14"}', Day(date(2024, 3, 14))),
         (int, "0", 0),
         (bool, "false", False),
@@ -51,6 +56,14 @@ def test_the_value(kind, reply, value):
     answer = run(kind, reply)
     assert answer.output == value
     assert answer.found
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply"),
+    [(list[int], "1,000"), (int, '{"error": 404}'), (int, '{"answer": 4, "or": 5}')],
+)
+def test_what_is_no_such_value(kind, reply):
+    assert run(kind, reply, max_react_rounds=1).output is None
 
 
 def test_a_misfit_goes_back_with_its_reason():
