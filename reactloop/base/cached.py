@@ -13,12 +13,13 @@ from reactloop.base.errors import InputError
 from reactloop.base.files import replacing
 
 MAX_FILES = 100_000
+NO_USERS_FILES = (".", "__MACOSX", "__pycache__", "node_modules")  # how such folders' names begin
 in_use: set[Path] = set()  # the files and folders behind this process's tools, for lab/setups.py
 
 
 def files_in(folder: str) -> Iterator[str]:
     for parent, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__MACOSX"))]
+        subfolders[:] = [name for name in subfolders if not name.startswith(NO_USERS_FILES)]
         # "._x.md" and "~$x.txt" are what macOS and Word leave beside a file.
         yield from (parent + os.sep + name for name in names if not name.startswith((".", "~$")))
 

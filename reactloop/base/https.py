@@ -15,7 +15,9 @@ class SystemTrust(HTTPAdapter):
     def build_connection_pool_key_attributes(self, *given: Any, **named: Any) -> Any:
         host, pool = super().build_connection_pool_key_attributes(*given, **named)
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        if file := os.environ.get("SSL_CERT_FILE"):
+        if file := settings.get("SSL_CERT_FILE"):
+            if not os.path.isfile(file):
+                raise OSError(f"SSL_CERT_FILE names {file}, which is not there")
             context.load_verify_locations(file)
         return host, {**pool, "ssl_context": context}
 

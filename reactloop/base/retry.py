@@ -76,8 +76,9 @@ def retrying(
     attempts: int = 3,
     patience: float = 6,
     passing: Callable[[Exception], bool] = is_passing,
+    slow: Callable[[Exception], bool] = lambda error: False,
 ) -> T:
-    """Try up to `attempts` times, and start no attempt later than `patience` seconds from now."""
+    """Up to `attempts` times; more if the fault is `slow` to pass. None starts after `patience`."""
     deadline = time.monotonic() + patience
     made = 0
     while True:
@@ -85,7 +86,7 @@ def retrying(
             return call()
         except Exception as error:
             made += 1
-            if made >= attempts or threads.is_left() or not passing(error):
+            if (made >= attempts and not slow(error)) or threads.is_left() or not passing(error):
                 raise
             asked = retry_after(error)
             wait = 2**made / 4 if asked is None else asked

@@ -1,6 +1,7 @@
 """Finding a user's own files by name. The package itself imports none of them."""
 
 import sys
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module, util
@@ -24,7 +25,11 @@ def importing(file: str, cure: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = shorten(settings.without_keys(f"{type(error).__name__}: {error}"), 300)
-        raise InputError(f"Cannot load {file}: {cause.rstrip('.')}. {cure}".strip()) from None
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {f.lineno}" for f in frames if Path(f.filename).name == Path(file).name]
+        raise InputError(
+            f"Cannot load {file}{''.join(lines[-1:])}: {cause.rstrip('.')}. {cure}".strip()
+        ) from None
 
 
 def load(name: str, installed: bool = False) -> ModuleType:
@@ -54,6 +59,7 @@ def own_agent(given: str) -> ReActAgent:
     if not (spec and spec.loader and Path(file).is_file()):
         raise InputError(f"--agent {given} names no file's variable. Write it as app.py:agent.")
     sys.path.insert(0, str(Path(file).resolve().parent))  # as for a script
+    sys.path.append(str(Path.cwd()))  # for a file in a package, which imports that by name
     module = sys.modules[spec.name] = util.module_from_spec(spec)
     with importing(file, ""):
         spec.loader.exec_module(module)

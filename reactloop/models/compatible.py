@@ -120,7 +120,7 @@ class CompatibleModel(Model):
             try:
                 return self.post(body, on_text)
             except (openai.APIError, faults.BadResponse) as error:
-                if faults.POOL_IS_FULL.search(faults.words_of(error)):  # also in mid-stream
+                if faults.pool_is_full(error):  # also in mid-stream
                     raise faults.BadResponse({"code": 503, "message": str(error)}) from None
                 if faults.REJECTED_CALL.search(faults.words_of(error)):
                     note("rejected_call", "the server refused the model's own reply")

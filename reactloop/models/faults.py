@@ -71,6 +71,10 @@ def will_pass(error: Exception) -> bool:
     return retry.is_passing(error) or status_in(error) != retry.status_of(error)
 
 
+def pool_is_full(error: Exception) -> bool:
+    return bool(POOL_IS_FULL.search(words_of(error)))
+
+
 def status_in(error: Exception) -> int | None:
     """An error in the middle of a stream comes under HTTP 200."""
     status = retry.status_of(error)
@@ -100,7 +104,9 @@ def overflowed(error: Exception) -> bool:
 def reaching(call: Callable[[], T], provider: Provider, model: str) -> T:
     """Make a request, retry what will pass, and turn the rest into one line."""
     try:
-        return retry.retrying(call, provider.name, attempts=5, patience=150, passing=will_pass)
+        return retry.retrying(
+            call, provider.name, attempts=5, patience=150, passing=will_pass, slow=pool_is_full
+        )
     except ModelError:
         raise
     except Exception as error:
@@ -130,7 +136,7 @@ def cure(error: Exception, provider: Provider) -> str:
         )
     if "does not support chat" in said:
         return f"Set REACT_MODEL={provider.name}:NAME to a model that can chat."
-    if POOL_IS_FULL.search(said):
+    if pool_is_full(error):
         return "The server's memory is shared, and full. Wait, or give it a larger context."
     if status == 429:
         return "The rate limit holds: wait, then try again."

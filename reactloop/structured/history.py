@@ -10,7 +10,7 @@ from reactloop.run.answer import Answer
 from reactloop.structured.options import Options
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Turn:
     question: Message
     steps: list[list[Message]]  # each a reply with all of its results, kept or dropped as one

@@ -74,6 +74,7 @@ class ReActAgent(Options, Delegate):
         return streams.awaited_events(partial(self.run, question, **options))
 
     def answer(self, rounds: Rounds, listener: Listener | None = None) -> Answer:
+        listener = partial(rounds.hand_over, listener) if listener else None
         with self.places.taken(self.semaphore, listener) as following:
             try:
                 with rounds.run.watched(self.verbose, self.on_step, following):

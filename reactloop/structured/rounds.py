@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
@@ -15,12 +16,14 @@ from reactloop.base.text import shorten
 from reactloop.calls.execution import Call
 from reactloop.run import provenance
 from reactloop.run.answer import Answer, Step
+from reactloop.run.events import Event, Listener
 from reactloop.run.guards import PATIENCE, repeated, wasted_replies
 from reactloop.run.recorder import TEMPLATE_TOKEN, Run
 from reactloop.structured import images, offer, responses
 from reactloop.structured.history import History, Turn, ended_turn
 from reactloop.structured.options import Options
 from reactloop.structured.responses import LLMResponse, LLMState
+from reactloop.structured.streams import AHEAD_OF_THE_ANSWER
 from reactloop.structured.typed import Misfit, OutputType
 
 LAST_ROUND = (
@@ -74,6 +77,7 @@ class Rounds:
         self.asked: Message = {"role": "user", "content": content}
         self.exchanges: list[list[Message]] = []  # each reply, with what came back
         self.said: Message = {}
+        self.turn: Turn | None = None  # once it is in the history
 
     def open(self) -> None:
         self.ranked = self.history.ranked()
@@ -233,10 +237,21 @@ class Rounds:
         self.messages += self.exchanges[-1]
 
     def keep_turn(self) -> None:
-        if text := ended_turn(self.run.answer):
+        if not self.turn and (text := ended_turn(self.run.answer)):
             steps = [] if self.options.is_discard_react_memory else self.exchanges
             said = {"role": "assistant", "content": text}
-            self.history.turns.append(Turn(self.asked, steps, said, self.run.sources))
+            self.turn = Turn(self.asked, steps, said, self.run.sources)
+            self.history.turns.append(self.turn)
+
+    def hand_over(self, listener: Listener, event: Event) -> None:
+        """The reader may leave at any event, and ask again at once: it must find what was done."""
+        if event.kind in AHEAD_OF_THE_ANSWER:
+            self.keep_turn()
+        listener(event)
+        if self.turn and not threads.is_left():
+            with suppress(ValueError):  # later turns have pushed it out
+                self.history.turns.remove(self.turn)
+            self.turn = None
 
     def remember(self, answer: Answer) -> None:
         """Only what has some ground is kept: it will come back to be believed."""

@@ -58,7 +58,7 @@ def events(run: Runner) -> Iterator[Event]:
                         threads.fill(done, job)
     finally:
         work.leave()
-        futures.wait([work.future], 1)  # so that the conversation holds what the run did
+        futures.wait([work.future], 1)  # so that its place is free for the next run
     answer = work.future.result()
     yield Event("answer", answer.text, answer=answer)
 

@@ -42,8 +42,10 @@ def form_of(schema: Any, known: dict[str, Any], depth: int = 4) -> str:
         return f"{{{', '.join(shown)}}}"
     if "items" in schema:
         return f"[{form_of(schema['items'], known, depth - 1)}, ...]"
-    if options := schema.get("anyOf"):
+    if options := schema.get("anyOf") or schema.get("oneOf"):
         return " or ".join(form_of(option, known, depth - 1) for option in options)
+    if "const" in schema:
+        return json.dumps(schema["const"])
     choices = schema.get("enum") or [True, False] * (schema.get("type") == "boolean")
     return " or ".join(map(json.dumps, choices)) or f"<{schema.get('type', 'value')}>"
 
@@ -57,6 +59,7 @@ class OutputType:
             cause = shorten(str(error), 120)
             raise InputError(f"Give output_type a type that JSON can hold: {cause}") from None
         self.form = form_of(schema, schema.get("$defs", {}))
+        self.fields = set(schema.get("properties", ()))
         self.schema = json.dumps(schema, ensure_ascii=False)
 
     def request(self, has_tools: bool) -> str:
@@ -65,14 +68,19 @@ class OutputType:
         return fit if has_tools else f"{fit}\nWrite it alone, with your own values, as: {self.form}"
 
     def value_in(self, reply: str) -> Any:
-        errors: list[Any] = []
+        faults: list[str] = []
         for reading in readings(reply.strip()):
             try:
-                return self.adapter.validate_json(reading)
+                value = self.adapter.validate_json(reading)
             except pydantic.ValidationError as error:
-                errors = errors or error.errors()[:5]
-        faults = (": ".join([*map(str, fault["loc"]), fault["msg"]]) for fault in errors)
-        listed = shorten("; ".join(faults), 400)
+                found = error.errors()[:5]
+                faults.append("; ".join(": ".join([*map(str, f["loc"]), f["msg"]]) for f in found))
+                continue
+            keys = json.loads(reading) if self.fields else None
+            if not keys or not isinstance(keys, dict) or self.fields & keys.keys():
+                return value
+            faults.append("it has none of the fields")  # and each would get its default, in silence
+        listed = shorten(faults[0], 400)
         raise Misfit(f"Error: your answer does not fit ({listed}). Write only: {self.form}")
 
 

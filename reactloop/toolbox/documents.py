@@ -21,7 +21,7 @@ from reactloop.toolbox.library_index import open_index
 CANDIDATES = 30
 LEAST_SIMILARITY = 0.3  # unrelated texts score below about 0.2
 MAX_EMBEDDED = 100_000  # passages. A larger folder is searched by its words alone
-BY_WORDS = "SELECT rowid FROM passages(?) ORDER BY bm25(passages, 2, 1, 0.25) LIMIT ?"
+BY_WORDS = "SELECT rowid FROM passages(?) ORDER BY bm25(passages, 2, 1, 0.25, 2) LIMIT ?"
 
 
 def documents_tool(path: str | PathLike[str]) -> Callable[[str], str]:

@@ -15,7 +15,7 @@ from reactloop.base.text import encodable, printable
 from reactloop.toolbox import pages
 
 SAMPLE = Path(__file__).with_name("sample")
-INDEX_VERSION = 5
+INDEX_VERSION = 6
 SOURCE_LINE = re.compile(r"\n\nSource: (.*)\s*\Z")
 indexing = threading.Lock()
 opened: set[Path] = set()  # the files that an index lacks are named once in a process
@@ -42,7 +42,8 @@ def open_index(source: Path | None = None) -> sqlite3.Connection:
     state = state_of(source)
     files = [Path(file) for file, *_ in state]
     with indexing:
-        version = (INDEX_VERSION, state, pages.reads_documents())
+        read = [row if source.is_file() or pages.is_page(row[0]) else row[0] for row in state]
+        version = (INDEX_VERSION, read, pages.reads_documents())  # a log that grows changes nothing
         index = cached_database(
             "libraries", source, version, lambda db: fill_index(db, source, files)
         )
@@ -59,16 +60,17 @@ def fill_index(db: sqlite3.Connection, source: Path, files: list[Path]) -> None:
         CREATE TABLE pages(key, title, text);
         CREATE INDEX by_key ON pages(key);
         CREATE TABLE unread(problem);
-        CREATE VIRTUAL TABLE passages
-            USING fts5(title, text, around, file UNINDEXED, tokenize='{passages.TOKENIZER}');""")
+        CREATE VIRTUAL TABLE passages USING fts5(
+            title, text, around, place, file UNINDEXED, tokenize='{passages.TOKENIZER}');""")
     unread = []
     for path in files:
         name = encodable(path.name if path == source else path.relative_to(source).as_posix())
         try:
             for title, text in pages.pages_in(path, alone=path == source):
                 db.execute("INSERT INTO pages VALUES (?, ?, ?)", [title_key(title), title, text])
-                rows = ((*row, name) for row in passage_rows(title, text))
-                db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", rows)
+                place = "" if path == source else words_of_path(name, title)
+                rows = ((*row, place, name) for row in passage_rows(title, text))
+                db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?)", rows)
         except InputError as problem:
             if path == source:
                 raise
@@ -76,6 +78,12 @@ def fill_index(db: sqlite3.Connection, source: Path, files: list[Path]) -> None:
     db.executemany("INSERT INTO unread VALUES (?)", zip(unread))
     if not db.execute("SELECT 1 FROM passages").fetchone():
         raise InputError(" ".join([f"The library {source} has no text.", *unread[:20]]))
+
+
+def words_of_path(name: str, title: str) -> str:
+    """Those that the title lacks: zephyr/README.md may be headed only "Overview"."""
+    words, known = (passages.WORD.findall(title_key(t)) for t in (name.rpartition(".")[0], title))
+    return passages.parted(" ".join(word for word in words if word not in known))
 
 
 def passage_rows(title: str, text: str) -> Iterator[tuple[str, ...]]:

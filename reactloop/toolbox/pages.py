@@ -16,11 +16,17 @@ TEXTS, DOCUMENTS = (".md", ".markdown", ".txt"), (".pdf", ".docx", ".html", ".ht
 HEADING = re.compile(
     r"```(?s:.*?)```|^#{1,6}[ \t\u00a0]+(.+?)[ #]*$|^(\w.*)\n(?:={3,}|-{3,})$", re.M
 )
+# A line such as "Bring these:" or "**How do I pay?**" is of no use without what follows it.
+LEAD_IN = re.compile(r"^(.{1,150}[:?][*_]{0,2}|\*\*.{1,150}\*\*)\n\n+", re.M)
 
 
 @cache
 def reads_documents() -> bool:
     return find_spec("markitdown") is not None
+
+
+def is_page(file: str) -> bool:
+    return file.lower().endswith(TEXTS + DOCUMENTS)
 
 
 def pages_in(path: Path, alone: bool) -> Iterator[tuple[str, str]]:
@@ -53,7 +59,7 @@ def titled(text: str, path: Path) -> tuple[str, str]:
         raise InputError("It holds no text. If it is a scan, run it through text recognition.")
     first, _, rest = text.partition("\n")
     if re.match(r"#\s", first):
-        return first[2:].strip(), rest.strip()
+        return first[2:].strip(), rest.strip() or first[2:].strip()
     return encodable(path.stem.replace("_", " ")), text
 
 
@@ -73,7 +79,7 @@ def paragraphs(text: str) -> Iterator[tuple[str, str]]:
     """Each with its heading, as "Fire: ". A heading with no text passes on to the next."""
     heading, at = "", 0
     for found in [*(match for match in HEADING.finditer(text) if match.lastindex), None]:
-        section = text[at : found.start() if found else None]
+        section = LEAD_IN.sub(r"\1\n", text[at : found.start() if found else None])
         parts = [part.strip("\n") for part in section.split("\n\n") if part.strip()]
         yield from ((heading, part) for part in parts)
         if found:

@@ -139,3 +139,9 @@ def test_new_hands_out_the_shipped_files_whatever_became_of_the_clones():
     python("-m", "reactloop", "new", "../mine", cwd="clone")
     assert "6. Arithmetic" in Path("mine/prompt.md").read_text(encoding="utf-8")
     assert "def react_agent" in Path("mine/agent.py").read_text(encoding="utf-8")
+
+
+def test_the_links_in_a_students_copy_lead_somewhere():
+    for page in (path for path in reactloop.new("mine") if path.suffix == ".md"):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"

@@ -48,6 +48,9 @@ def test_a_download_resumes_in_the_next_run(hub, knows_ranges):
     )
     with pytest.raises(ModelError, match="the download resumes"):
         weights.find(DEFAULT)
+    hub.plays(Response("<html>Log in</html>"))
+    with pytest.raises(ModelError, match="login page"):
+        weights.find(DEFAULT)
     hub.plays(rest)
     assert weights.find(DEFAULT).read_text() == CONTENT
     assert files() == {".gguf"}
@@ -158,5 +161,9 @@ def test_a_proxys_certificate(hub, monkeypatch, need):
     monkeypatch.setenv("HF_ENDPOINT", hub.url.replace("http", "https"))
     with pytest.raises(ModelError, match="set SSL_CERT_FILE"):
         weights.find(DEFAULT)
-    monkeypatch.setenv("SSL_CERT_FILE", "cert")
+    monkeypatch.setenv("SSL_CERT_FILE", "crt")
+    with pytest.raises(ModelError, match=r"names crt, which is not there.*set SSL_CERT_FILE"):
+        weights.find(DEFAULT)
+    monkeypatch.delenv("SSL_CERT_FILE")
+    save(".env", "SSL_CERT_FILE=cert")
     assert weights.find(DEFAULT).read_text() == CONTENT

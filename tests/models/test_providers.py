@@ -239,6 +239,12 @@ def streamed(model):
     return model(HELLO, on_text=drafts.append), drafts
 
 
+def test_a_full_pool_is_waited_out_for_longer_than_a_slow_reply(endpoint, waits):
+    endpoint.plays(*[failure(500, "Context size has been exceeded.")] * 8, DONE)
+    assert ask() == "done"
+    assert sum(waits) > 120
+
+
 def delta(text, finish=None):
     return {"choices": [{"delta": {"content": text}, "finish_reason": finish}]}
 

@@ -117,3 +117,18 @@ def test_a_stream_that_is_kept_but_not_read_does_not_block_the_agent():
     next(kept)
     assert agent.run("Q") == "Next."
     assert noted == []
+
+
+def test_the_next_question_knows_what_a_stream_did_before_it_was_left():
+    async def main():
+        async for event in agent.astream("Q"):
+            if event.kind == "observation":
+                break
+        await agent.arun("What did you do?")
+
+    agent = noting_agent([], call("note", text="a"), "I made a note.")
+    agent.semaphore = 2
+    asyncio.run(main())
+    assert "These calls were made:\n- note(" in agent.llm_model.requests[-1][-2]["content"]
+    turns = agent.sessions["default"].turns
+    assert [turn.question["content"] for turn in turns] == ["Q", "What did you do?"]

@@ -16,6 +16,10 @@ class City(BaseModel):
     people: int
 
 
+class Guess(BaseModel):
+    name: str | None = None
+
+
 @dataclass
 class Day:
     when: date
@@ -43,6 +47,8 @@ def run(kind, *replies, **options):
         (City, "{'name': 'Lima', 'people': 9}", LIMA),
         (bool, '{"type": "boolean", "answer": true}', True),
         (str, '{"answer": "Lima"}', "Lima"),
+        (Guess, '{"answer": {"name": "Lima"}}', Guess(name="Lima")),
+        (Guess, "{}", Guess()),
         (dict[str, int], '{"answer": 7}', {"answer": 7}),
         (Day, '{"when": "2024-03-14"}', Day(date(2024, 3, 14))),
         (int, "0", 0),
@@ -60,7 +66,12 @@ def test_the_value(kind, reply, value):
 
 @pytest.mark.parametrize(
     ("kind", "reply"),
-    [(list[int], "1,000"), (int, '{"error": 404}'), (int, '{"answer": 4, "or": 5}')],
+    [
+        (list[int], "1,000"),
+        (int, '{"error": 404}'),
+        (Guess, '{"error": "none found"}'),
+        (int, '{"answer": 4, "or": 5}'),
+    ],
 )
 def test_what_is_no_such_value(kind, reply):
     assert run(kind, reply, max_react_rounds=1).output is None

@@ -40,3 +40,23 @@ def test_a_folder_that_is_not_there():
 def test_a_heading_after_a_no_break_space_is_the_title():
     save("notes/x.md", "#\u00a0Elm Road garden\n\nIt is open.")
     assert documents_tool("notes")("open") == "x.md: (Elm Road garden) It is open."
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("reset badge", "faq.md: **How do I reset my badge?** Go to reception."),
+        ("packing", "faq.md: Packing list: - boots"),
+        ("zephyr deadline", "zephyr/README.md: (Overview) The deadline is in June."),
+        ("wifi", "short.md: (The wifi is called Attic) The wifi is called Attic"),
+    ],
+)
+def test_the_first_hit_holds_the_answer(monkeypatch, query, found):
+    monkeypatch.setattr(vectors, "is_installed", lambda: False)
+    faq = "**How do I reset my badge?**\n\nGo to reception.\n\nPacking list:\n\n- boots"
+    save("notes/faq.md", faq)
+    save("notes/apollo/README.md", "# Overview\n\nThe deadline is in May.")
+    save("notes/zephyr/README.md", "# Overview\n\nThe deadline is in June.")
+    save("notes/short.md", "# The wifi is called Attic")
+    save("notes/node_modules/wifi/README.md", "wifi wifi")
+    assert documents_tool("notes")(query).splitlines()[0] == found

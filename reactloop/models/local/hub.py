@@ -105,11 +105,12 @@ def fetch_rest(file: File, part: Path) -> bool:
     with get(file.repo, f"{file.repo}/resolve/{file.commit}/{quote(file.name)}", start) as response:
         if response.status_code == 416:
             return True
-        mode = "ab" if response.status_code == 206 else "wb"  # a 200 is the whole file again
-        with part.open(mode) as out, progress_bar("Downloading") as show:
+        held = 0 if response.status_code == 206 else start  # a 200 is the whole file again
+        with part.open("ab") as out, progress_bar("Downloading") as show:
             try:
                 for chunk in response.iter_content(1 << 16):
-                    out.write(chunk)
+                    out.write(chunk[held:])
+                    held = max(0, held - len(chunk))
                     show(out.tell(), file.size or None)
                     if 0 < file.size < out.tell():
                         break  # more than was promised: `download` refuses it
@@ -117,4 +118,9 @@ def fetch_rest(file: File, part: Path) -> bool:
                 if out.tell() > start:
                     return False
                 raise
+    if held:
+        raise ModelError(
+            f"Something else came in place of {file.name}, such as a network's login page. "
+            "Log in, and run again: the download resumes."
+        )
     return True

@@ -20,7 +20,6 @@ from reactloop.base import https
 from reactloop.base.text import json_or_text
 
 MAX_REQUEST_BYTES = 10_000_000
-ENDED_SECONDS = 20  # a conversation that has been silent for so long has most likely ended
 
 
 @dataclass
@@ -37,12 +36,11 @@ class Seats:
 
     @contextmanager
     def taken(self, messages: list[Any]) -> Iterator[int]:
-        """Its own seat. Or an ended one, which has read the prompt; or the one longest unused."""
+        """The seat that holds this conversation, or else the one that is longest unused."""
 
-        def preference(seat: Seat) -> tuple[bool, bool, float]:
-            is_own = bool(seat.messages) and messages[:-1][: len(seat.messages)] == seat.messages
-            has_ended = bool(seat.messages) and time.monotonic() - seat.freed > ENDED_SECONDS
-            return is_own, has_ended, len(seat.messages) if is_own else -seat.freed
+        def preference(seat: Seat) -> tuple[int, float]:
+            is_own = messages[:-1][: len(seat.messages)] == seat.messages
+            return len(seat.messages) * is_own, -seat.freed
 
         with self.changed:
             free = self.changed.wait_for(lambda: [seat for seat in self.seats if not seat.is_taken])

@@ -32,7 +32,7 @@ def find(source: str) -> Path:
             fetch_once(source, target)
     except (OSError, ValueError) as error:  # those of requests among them
         cure = "Check the network and the free space in REACT_HOME"
-        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+        if "CERTIFICATE_VERIFY_FAILED" in str(error) or "SSL_CERT_FILE" in str(error):
             cure = "The hub's certificate is not trusted: set SSL_CERT_FILE to your proxy's"
         elif retry.status_of(error) == 429:
             cure = "The hub limits your address: wait, or set HF_TOKEN"
