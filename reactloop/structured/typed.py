@@ -15,6 +15,8 @@ from reactloop.dialects.reading import Unreadable
 
 # Alone in a fence; or an object or a list that a few words stand around.
 WRAPPED = re.compile(r"\A```\w*+\s*+(.*)```\Z|(?:[:\n]\s*+(?=\[)|(?=\{))(\{.*\}|\[.*\])", re.DOTALL)
+FORMATS = {"date": "YYYY-MM-DD", "time": "HH:MM:SS", "date-time": "YYYY-MM-DDTHH:MM:SS"}
+HOLDERS = ("answer", "value", "result", "items")  # as in {"type": "integer", "value": 7}
 
 
 class Misfit(Exception):
@@ -33,7 +35,7 @@ def without_titles(schema: Any) -> Any:
 
 
 def form_of(schema: Any, known: dict[str, Any], depth: int = 4) -> str:
-    """Such as {"name": <string>}. Shown only a schema, a small model writes a schema."""
+    """Such as {"name": "<string>"}. Shown only a schema, a small model writes a schema."""
     if not isinstance(schema, dict) or not depth:
         return "<value>"
     schema = known.get(schema.get("$ref", "").rpartition("/")[2], schema)
@@ -47,6 +49,8 @@ def form_of(schema: Any, known: dict[str, Any], depth: int = 4) -> str:
     if "const" in schema:
         return json.dumps(schema["const"])
     choices = schema.get("enum") or [True, False] * (schema.get("type") == "boolean")
+    if schema.get("type") == "string" and not choices:
+        return f'"<{FORMATS.get(schema.get("format", ""), schema.get("format", "string"))}>"'
     return " or ".join(map(json.dumps, choices)) or f"<{schema.get('type', 'value')}>"
 
 
@@ -94,6 +98,6 @@ def readings(reply: str) -> Iterator[str]:
     data = json_or_text(text)
     if data is not text or wrapped:
         yield text
-    if isinstance(data, dict) and data.keys() - {"type"} == {"answer"}:
-        yield json.dumps(data["answer"])  # models put a bare value into an object
+    if isinstance(data, dict) and len(keys := data.keys() - {"type"}) == 1:
+        yield from (json.dumps(data[key]) for key in keys if key in HOLDERS)
     yield json.dumps(reply)  # a str or a Literal needs no quotes

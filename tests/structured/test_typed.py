@@ -46,6 +46,7 @@ def run(kind, *replies, **options):
         (list[str], "['Red', 'Green']", ["Red", "Green"]),
         (City, "{'name': 'Lima', 'people': 9}", LIMA),
         (bool, '{"type": "boolean", "answer": true}', True),
+        (int, '{"type": "integer", "value": 7}', 7),
         (str, '{"answer": "Lima"}', "Lima"),
         (Guess, '{"answer": {"name": "Lima"}}', Guess(name="Lima")),
         (Guess, "{}", Guess()),
@@ -75,6 +76,14 @@ def test_the_value(kind, reply, value):
 )
 def test_what_is_no_such_value(kind, reply):
     assert run(kind, reply, max_react_rounds=1).output is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "form"),
+    [(Day, '{"when": "<YYYY-MM-DD>"}'), (list[str], '["<string>", ...]'), (Literal[7], "7")],
+)
+def test_a_misfit_is_shown_the_form(kind, form):
+    assert run(kind, "No.", max_react_rounds=1).steps[0].observation.endswith(f"only: {form}")
 
 
 def test_a_misfit_goes_back_with_its_reason():
