@@ -85,7 +85,9 @@ class OutputType:
                 return value
             faults.append("it has none of the fields")  # and each would get its default, in silence
         listed = shorten(faults[0], 400)
-        raise Misfit(f"Error: your answer does not fit ({listed}). Write only: {self.form}")
+        # Told only to write the form, a small model writes its last reply again.
+        cure = f"Convert it to this format: {self.form}"
+        raise Misfit(f"Error: that has the wrong format ({listed}). {cure}")
 
 
 def readings(reply: str) -> Iterator[str]:

@@ -83,7 +83,7 @@ def test_what_is_no_such_value(kind, reply):
     [(Day, '{"when": "<YYYY-MM-DD>"}'), (list[str], '["<string>", ...]'), (Literal[7], "7")],
 )
 def test_a_misfit_is_shown_the_form(kind, form):
-    assert run(kind, "No.", max_react_rounds=1).steps[0].observation.endswith(f"only: {form}")
+    assert run(kind, "No.", max_react_rounds=1).steps[0].observation.endswith(f"format: {form}")
 
 
 def test_a_misfit_goes_back_with_its_reason():
