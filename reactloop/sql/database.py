@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from reactloop.base import cached, threads
+from reactloop.base import cached, passages, threads
 from reactloop.base.errors import ContextOverflow, InputError, ModelError, ToolError
 from reactloop.base.messages import Message, Reply
 from reactloop.base.notes import note
@@ -16,7 +16,7 @@ from reactloop.calls.signature import mark
 from reactloop.dialects.packaging import without_thinking
 from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model
-from reactloop.run.recorder import budget, calling
+from reactloop.run.recorder import Run, budget, calling
 from reactloop.sql import readonly, schema, spreadsheets
 from reactloop.sql.readonly import BadQuery, Rows
 from reactloop.sql.statement import sql_in
@@ -28,6 +28,8 @@ WRITER = (
     "Select only what is asked for, and join only the tables that you need.\n\n{schema}"
 )
 REQUEST = "Write the SQL for: {question}"  # asked bare, a small model may answer from memory
+FOLLOW_UP = "The SQL for my last question was: {sql}\n"
+SHOWN_SQL = re.compile(r"(?:Observation: )?SQL: (.+)")
 # Without examples, a small model doubts everything, at length.
 JUDGE: list[Message] = [
     {"role": "system", "content": "Do the rows plausibly answer the question? YES, or NO and why."},
@@ -73,14 +75,16 @@ def database_tool(path: str | PathLike[str], llm: LLM = None) -> Callable[[str],
         try:
             caller = calling.get()
             model = load_model(llm or (caller[0].model if caller else None))
-            lookup = look_up(sqlite_file(path), question, model)
+            before = sql_before(question, caller[0]) if caller else ""
+            lookup = look_up(sqlite_file(path), question, model, before)
         except (ToolError, ModelError, InputError) as failure:
             return f"Error: {failure}"
         sql = f"SQL: {shorten(lookup.attempts[-1], budget() // 3)}"
         if lookup.rows is None:
             return (
                 f"Error: no query worked in {ATTEMPTS} attempts: "
-                f"{lookup.error}. Ask more simply.\n{sql}"
+                f"{lookup.error}. Nothing was changed: this tool can only read. "
+                f"Ask more simply, or tell the user so.\n{sql}"
             )
         doubt = doubt_about(question, lookup.attempts[-1], lookup.rows, model)
         doubt = f"\nDoubt: {doubt}" if doubt else ""
@@ -100,15 +104,24 @@ def sqlite_file(given: str | PathLike[str]) -> Path:
     return spreadsheets.as_database(path) if is_sheets else path
 
 
-def look_up(path: Path, question: str, model: Model) -> Lookup:
+def sql_before(question: str, run: Run) -> str:
+    """A small model passes "And the least?" on as it is, which means nothing without this."""
+    shown = filter(None, map(SHOWN_SQL.match, reversed(run.earlier_sources)))
+    last = next(shown, None) if question.strip() == run.question.strip() else None
+    return FOLLOW_UP.format(sql=last[1]) if last else ""
+
+
+def look_up(path: Path, question: str, model: Model, before: str = "") -> Lookup:
     """The semantic retry: each attempt differs from the last, since the model reads the error."""
     lookup, room = Lookup(), SCHEMA_OBSERVATIONS * model.observation_chars
     with readonly.connect(path) as db:
         tables = schema.read(db, room)
         described = schema.describe(tables, samples=len(schema.describe(tables)) <= room)
+        if before and names_a_table_or_column(question, tables):
+            before = ""  # it stands alone, and the last SQL would only lead the model astray
         messages: list[Message] = [
             {"role": "system", "content": WRITER.format(schema=described)},
-            {"role": "user", "content": REQUEST.format(question=question)},
+            {"role": "user", "content": before + REQUEST.format(question=question)},
         ]
         for attempt in range(1, ATTEMPTS + 1):
             try:
@@ -134,6 +147,11 @@ def look_up(path: Path, question: str, model: Model) -> Lookup:
                     {"role": "user", "content": feedback},
                 ]
     return lookup
+
+
+def names_a_table_or_column(question: str, tables: schema.Tables) -> bool:
+    names = [*tables, *(column.name for columns in tables.values() for column in columns)]
+    return bool(passages.words_held([" ".join(names)], passages.search_words(question))[0])
 
 
 def hint(error: str, tables: schema.Tables) -> str:

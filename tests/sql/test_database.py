@@ -266,3 +266,27 @@ def test_a_spreadsheet_is_asked_like_a_database():
     result, sent = ask(save("t.csv", "k,rate\na,12%\nb,50%"), "SELECT max(rate) FROM t", "YES")
     assert result.endswith("\n50\n(1 row)")
     assert sent[0][0]["content"].endswith("t (\n k TEXT, -- 'a', 'b'\n rate REAL, -- in %\n);")
+
+
+@pytest.mark.parametrize(
+    ("asked", "passed_on", "is_shown"),
+    [
+        ("And the least?", "And the least?", True),
+        ("And the least?", "Who spent the least?", False),
+        ("Which customer is the newest?", "Which customer is the newest?", False),
+    ],
+)
+def test_a_follow_up_that_is_passed_on_bare_gets_the_last_sql(shop, asked, passed_on, is_shown):
+    writer = ScriptedModel([SPENT, "YES"] * 3)
+    questions = ("Who spent the most?", passed_on, "And the least?")
+    replies = (text for q in questions for text in (call("query_database", question=q), "Done."))
+    agent = ReActAgent(tools=[database_tool(shop, writer)], llm_model=ScriptedModel(replies))
+    agent.run("Who spent the most?")
+    agent.run(asked)
+    assert (SPENT in writer.requests[2][-1]["content"]) == is_shown
+    agent.run("And the least?", session="another user")
+    assert SPENT not in writer.requests[4][-1]["content"]
+
+
+def test_a_refused_change_says_that_nothing_was_changed(shop):
+    assert "Nothing was changed" in ask(shop, *["DELETE FROM orders"] * 3)[0]
