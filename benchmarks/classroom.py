@@ -1,37 +1,51 @@
-"""How much does a server read again when students take turns? It counts tokens, and times nothing.
+"""Students who ask one `reactloop serve` at the same moment: how long do they wait?
 
-    python benchmarks/classroom.py [--students 8] [--steps 4]
+    python benchmarks/classroom.py [--students 8] [--rounds 2]
 
-Start `reactloop serve` first, and put the lines that it prints in .env. The conversations are
-scripted, so the smallest model gives the same counts as any other with its tokenizer.
+Start the server afresh, and put the lines that it prints in .env. In each round, every student
+runs the agent on a question of their own, which takes two look-ups and a division.
 """
 
 import argparse
-from typing import Any
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations, cycle, islice
+from statistics import median
 
-import openai
+from agent import react_agent
+from reactloop import Answer
 
-from agent import PROMPT
-from reactloop import set_up_openai
+HIGH = ("Mount Everest", "Mont Blanc", "Mount Fuji", "Ben Nevis", "the Burj Khalifa")
+HIGH += ("the Tokyo Skytree", "the Empire State Building", "the Eiffel Tower")
+QUESTIONS = [
+    f"How many times higher is {one} than {other}?" for one, other in combinations(HIGH, 2)
+]
+
+
+def student(question: str) -> tuple[Answer, float]:
+    start = time.perf_counter()
+    return react_agent(question, verbose=False), time.perf_counter() - start
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=8)
-    parser.add_argument("--steps", type=int, default=4)
-    given, model = parser.parse_args(), set_up_openai()
-    system = {"role": "system", "content": PROMPT.read_text(encoding="utf-8")}
-    talks: list[list[Any]] = [[system] for _ in range(given.students)]
-    for step in range(1, given.steps + 1):
-        read = []
-        for student, talk in enumerate(talks):
-            talk.append({"role": "user", "content": f"Student {student}, page {step}. " * 20})
-            reply: Any = openai.OpenAI().chat.completions.create(
-                model=model, messages=talk, max_tokens=1
-            )
-            talk.append({"role": "assistant", "content": "Next."})
-            read.append(reply.timings["prompt_n"])
-        print(f"Step {step}: {sum(read) / len(read):.0f} tokens read for each student")
+    parser.add_argument("--rounds", type=int, default=2)
+    given, every = parser.parse_args(), cycle(QUESTIONS)
+    os.environ["REACT_OFFLINE"] = "1"
+    for number in range(given.rounds):
+        asked = list(islice(every, given.students))
+        with ThreadPoolExecutor(given.students) as pool:
+            runs, waits = zip(*pool.map(student, asked), strict=True)
+        found = sum(run.found for run in runs)
+        steps = sum(len(run.steps) for run in runs)
+        print(
+            f"Round {number + 1}: {found} of {len(runs)} answered. The median wait was",
+            f"{median(waits):.0f} s, and the longest {max(waits):.0f} s:",
+            f"{60 * steps / max(waits):.1f} steps a minute.",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
