@@ -23,6 +23,7 @@ bench: $(VENV)/installed
 	$(BIN)/python benchmarks/overhead.py
 	$(BIN)/python benchmarks/phases.py
 	$(BIN)/python benchmarks/speed.py $(RESULTS)
+	$(BIN)/python benchmarks/typed.py $(RESULTS)
 	$(if $(DATA),,$(error The other benchmarks need the data sets: make bench DATA=folder))
 	$(BIN)/python benchmarks/search.py $(DATA)
 	$(BIN)/python benchmarks/tuning.py $(DATA) $(RESULTS)
