@@ -16,8 +16,8 @@ from statistics import median
 from agent import react_agent
 from reactloop import Answer
 
-HIGH = ("Mount Everest", "Mont Blanc", "Mount Fuji", "Ben Nevis", "the Burj Khalifa")
-HIGH += ("the Tokyo Skytree", "the Empire State Building", "the Eiffel Tower")
+HIGH = ["Mount Everest", "Mont Blanc", "Mount Fuji", "Ben Nevis", "the Burj Khalifa"]
+HIGH += ["the Tokyo Skytree", "the Empire State Building", "the Eiffel Tower"]
 QUESTIONS = [
     f"How many times higher is {one} than {other}?" for one, other in combinations(HIGH, 2)
 ]
