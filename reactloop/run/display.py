@@ -31,8 +31,11 @@ def move(step: Step) -> list[Line]:
 
 def in_own_format(step: Step) -> str:
     """A call such as `calculate <<6 * 7>>` is shown as the model wrote it."""
-    call = rf"\b{re.escape(step.tool or '')} ?[^\w\s(\[:\"'`*]+ ?{re.escape(str(step.argument))}.*"
-    found = re.search(call, step.reply.rpartition("</think>")[2]) if step.argument else None
+    start = rf"\b{re.escape(step.tool or '')} ?[^\w\s(\[:\"'`*]+ ?"
+    reply = step.reply.rpartition("</think>")[2]
+    if not step.argument or not re.search(start, reply):  # the next pattern is compiled anew
+        return ""
+    found = re.search(f"{start}{re.escape(str(step.argument))}.*", reply)
     return found[0] if found else ""
 
 
