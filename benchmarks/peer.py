@@ -17,7 +17,7 @@ from typing import Any
 
 import agent
 from reactloop.models.local.embedded import EmbeddedModel
-from reactloop.prompt import load_prompt
+from reactloop.run.prompt import load_prompt
 from tools import TOOLS
 
 ARGUMENTS = {"search_web": "query", "fetch_wikipedia": "title", "calculate": "expression"}
@@ -48,7 +48,7 @@ def examples() -> list[Example]:
 
 
 def reactloop(url: str, key: str) -> Ask:
-    from reactloop.models.compatible import CompatibleModel
+    from reactloop.models.hosted.compatible import CompatibleModel
     from reactloop.models.providers import Provider
 
     model = CompatibleModel(Provider("llamacpp", url), url, key, "model", 0)

@@ -23,7 +23,7 @@ from answers import paired, questions_of
 from counters import counters
 
 from reactloop.lab.questions import Question
-from reactloop.lab.scoring import score
+from reactloop.lab.scoring.verdicts import score
 from reactloop.models.local import engine, pinned, weights
 
 PACKAGES = {

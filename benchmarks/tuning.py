@@ -20,8 +20,8 @@ from speed import llama_server
 
 import agent
 from reactloop.lab.questions import Question
-from reactloop.lab.scoring import score
-from reactloop.models.compatible import CompatibleModel
+from reactloop.lab.scoring.verdicts import score
+from reactloop.models.hosted.compatible import CompatibleModel
 from reactloop.models.local import pinned, weights
 from reactloop.models.local.embedded import PROVIDER, EmbeddedModel
 from reactloop.models.providers import Provider

@@ -1,33 +1,100 @@
-"""What real life adds to prompt.md, tools.py and agent.py, and the course's later parts."""
+"""What real life adds to prompt.md, tools.py and agent.py, and the course's later chapters.
+
+The core is imported at once. A later chapter is imported when one of its names is first used,
+so that `import agent` loads only what the lesson needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.settings import VERSION as __version__
-from reactloop.calls.registry import register_tool
-from reactloop.course.health import check
-from reactloop.course.scaffold import new
-from reactloop.lab.ablation import ablate
-from reactloop.lab.evaluation import evaluate
-from reactloop.lab.replaying import fork, replay
-from reactloop.mcp.client import mcp_tools
-from reactloop.memory.store import Memory
 from reactloop.models import LLM, load_model
 from reactloop.models.functions import ScriptedModel
-from reactloop.models.plain_openai import set_up_openai
 from reactloop.run.answer import Answer, Step, load_run
+from reactloop.run.approvals import Approve
+from reactloop.run.calls.registry import register_tool
 from reactloop.run.display import plain_errors, show
 from reactloop.run.events import Event
-from reactloop.run.family import Approve
 from reactloop.run.recorder import OnStep, Run, Tools
-from reactloop.sql.database import database_tool
-from reactloop.structured.loop import ReActAgent
-from reactloop.structured.responses import LLMResponse, LLMState
-from reactloop.toolbox.documents import documents_tool
-from reactloop.web import web
+
+# The module that holds each name of the later chapters.
+_LATER_CHAPTERS = {
+    "check": "reactloop.course.health",
+    "new": "reactloop.course.scaffold",
+    "ablate": "reactloop.lab.ablation",
+    "evaluate": "reactloop.lab.evaluation",
+    "fork": "reactloop.lab.replaying",
+    "replay": "reactloop.lab.replaying",
+    "mcp_tools": "reactloop.mcp.client",
+    "Memory": "reactloop.memory.store",
+    "set_up_openai": "reactloop.models.plain_openai",
+    "database_tool": "reactloop.sql.database",
+    "ReActAgent": "reactloop.structured.loop",
+    "LLMResponse": "reactloop.structured.responses",
+    "LLMState": "reactloop.structured.responses",
+    "documents_tool": "reactloop.toolbox.library.documents",
+    "web": "reactloop.page",
+}
+
+if TYPE_CHECKING:  # Editors and mypy read these imports. Python skips them.
+    from reactloop.course.health import check
+    from reactloop.course.scaffold import new
+    from reactloop.lab.ablation import ablate
+    from reactloop.lab.evaluation import evaluate
+    from reactloop.lab.replaying import fork, replay
+    from reactloop.mcp.client import mcp_tools
+    from reactloop.memory.store import Memory
+    from reactloop.models.plain_openai import set_up_openai
+    from reactloop.page import web
+    from reactloop.sql.database import database_tool
+    from reactloop.structured.loop import ReActAgent
+    from reactloop.structured.responses import LLMResponse, LLMState
+    from reactloop.toolbox.library.documents import documents_tool
+else:
+
+    def __getattr__(name: str) -> object:
+        """Import a later chapter's name. Python calls this for a name that the module lacks."""
+        if name not in _LATER_CHAPTERS:
+            raise AttributeError(f"module 'reactloop' has no attribute {name!r}")
+        return getattr(import_module(_LATER_CHAPTERS[name]), name)
+
+    def __dir__() -> list[str]:
+        """List the later chapters' names too, so that a notebook can complete them."""
+        return sorted([*globals(), *_LATER_CHAPTERS])
+
 
 __all__ = [
-    "LLM", "Answer", "Approve", "Event", "InputError", "LLMResponse", "LLMState", "Memory",
-    "ModelError", "OnStep", "ReActAgent", "Run", "ScriptedModel", "Step", "Tools", "__version__",
-    "ablate", "check", "database_tool", "documents_tool", "evaluate", "fork", "load_model",
-    "load_run", "mcp_tools", "new", "plain_errors", "register_tool", "replay",
-    "set_up_openai", "show", "web",
-]  # fmt: skip
+    "LLM",
+    "Answer",
+    "Approve",
+    "Event",
+    "InputError",
+    "LLMResponse",
+    "LLMState",
+    "Memory",
+    "ModelError",
+    "OnStep",
+    "ReActAgent",
+    "Run",
+    "ScriptedModel",
+    "Step",
+    "Tools",
+    "__version__",
+    "ablate",
+    "check",
+    "database_tool",
+    "documents_tool",
+    "evaluate",
+    "fork",
+    "load_model",
+    "load_run",
+    "mcp_tools",
+    "new",
+    "plain_errors",
+    "register_tool",
+    "replay",
+    "set_up_openai",
+    "show",
+    "web",
+]

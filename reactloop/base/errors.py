@@ -29,7 +29,7 @@ class ToolsRefused(ModelError):
     """The server takes no native tools for this model."""
 
 
-class Abandoned(BaseException):
+class Cancelled(BaseException):
     """Nobody waits for this work any more. Like Ctrl-C, it is no Exception: nothing mends it."""
 
 

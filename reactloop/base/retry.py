@@ -86,7 +86,11 @@ def retrying(
             return call()
         except Exception as error:
             made += 1
-            if (made >= attempts and not slow(error)) or threads.is_left() or not passing(error):
+            if (
+                (made >= attempts and not slow(error))
+                or threads.is_cancelled()
+                or not passing(error)
+            ):
                 raise
             asked = retry_after(error)
             wait = 2**made / 4 if asked is None else asked
@@ -95,5 +99,5 @@ def retrying(
             cause = f"HTTP {status}" if (status := status_of(error)) else type(error).__name__
             announce("retry", f"{who} failed ({cause}); waiting {wait:.3g} s to try again")
             time.sleep(wait)
-            if threads.is_left():
+            if threads.is_cancelled():
                 raise

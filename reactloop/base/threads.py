@@ -14,7 +14,7 @@ from functools import cache, partial
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from reactloop.base.errors import Abandoned
+from reactloop.base.errors import Cancelled
 from reactloop.base.notes import assigned
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Work:
     def is_overdue(self) -> bool:
         return time.monotonic() > self.deadline and not (self.paused or self.future.done())
 
-    def leave(self) -> None:
+    def cancel(self) -> None:
         self.deadline, self.paused = -math.inf, False
 
 
@@ -60,31 +60,31 @@ def enclosing() -> Iterator[Work]:
         work = work.outer
 
 
-def is_left() -> bool:
+def is_cancelled() -> bool:
     """True once nobody waits for this thread's work: its time is up, or it was cancelled."""
     return any(work.is_overdue for work in enclosing())
 
 
-def stop_if_left() -> None:
-    if is_left():
-        raise Abandoned
+def raise_if_cancelled() -> None:
+    if is_cancelled():
+        raise Cancelled
 
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Past it, each wait raises Abandoned. An error leaves all the work that was started within."""
+    """Past it, each wait raises Cancelled. An error leaves all the work that was started within."""
     work = Work(in_hand.get(), time.monotonic() + seconds)
     try:
         with assigned(in_hand, work):
             yield
     except BaseException:
-        work.leave()
+        work.cancel()
         raise
     work.future.set_result(None)
 
 
 @contextmanager
-def off_the_clock() -> Iterator[None]:
+def deadlines_paused() -> Iterator[None]:
     """The time that a person takes does not count against the tools that wait for them."""
     started = time.monotonic()
     paused = [work for work in enclosing() if work.future.running() and not work.is_overdue]
@@ -139,19 +139,19 @@ def wait(work: Work) -> bool:
     """False if its time ran out. Then, as when our own does and on Ctrl-C, it is left behind."""
     try:
         while not work.future.done():
-            stop_if_left()
+            raise_if_cancelled()
             if work.is_overdue:
                 break
             futures.wait([work.future], SLICE)
     finally:
         if not (done := work.future.done()):
-            work.leave()
+            work.cancel()
     return done
 
 
 def result_of(work: Work) -> Any:
     if not wait(work):
-        raise Abandoned
+        raise Cancelled
     return work.future.result()
 
 
@@ -184,7 +184,7 @@ def resolve(result: Any) -> Any:
         task.cancel()
 
 
-def at_home(function: Callable[..., Any], *arguments: Any) -> Any:
+def in_caller_thread(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call a user's plain or async function in the thread from which they called us."""
     job, call = partial(function, *arguments), home.get().call
     return resolve(call(job) if call else job())
@@ -204,5 +204,5 @@ async def in_thread(job: Callable[[], T]) -> T:
         result: T = await asyncio.wrap_future(work.future)
         return result
     except asyncio.CancelledError:
-        work.leave()
+        work.cancel()
         raise

@@ -7,9 +7,9 @@ from typing import Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError, ToolError
-from reactloop.calls.signature import Function
 from reactloop.memory.store import Memory
-from reactloop.run.family import confirming
+from reactloop.run.approvals import confirming
+from reactloop.run.calls.signature import Function
 from reactloop.run.screens import choose
 from reactloop.sql import readonly
 from reactloop.sql.database import database_tool, sqlite_file

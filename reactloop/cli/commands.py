@@ -14,10 +14,10 @@ from reactloop.lab import ablation, adapters, evaluation, handed_in, replaying
 from reactloop.lab.results import aligned
 from reactloop.lab.rules import without_rule
 from reactloop.lab.setups import with_imports
+from reactloop.page import web as open_page
 from reactloop.run import saving
 from reactloop.run.screens import emit
 from reactloop.structured.loop import ReActAgent
-from reactloop.web import web as open_page
 
 
 def chosen_agent(given: Namespace, installed: bool = False) -> adapters.Agent:

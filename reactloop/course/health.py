@@ -9,10 +9,10 @@ from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.notes import assigned, note_taker
 from reactloop.base.text import shorten
-from reactloop.calls.execution import Call
-from reactloop.calls.registry import ToolsByName
-from reactloop.calls.signature import Function, Tool
 from reactloop.models import LLM, load_model
+from reactloop.run.calls.execution import Call
+from reactloop.run.calls.registry import ToolsByName
+from reactloop.run.calls.signature import Function, Tool
 from reactloop.run.screens import choose
 from reactloop.toolbox import library
 

@@ -2,8 +2,8 @@
 
 import re
 
-from reactloop.base.labels import Label
 from reactloop.dialects import arguments, json_calls, unbracketed
+from reactloop.dialects.labels import Label
 from reactloop.dialects.reading import Move, Unreadable
 
 NAME = re.compile(

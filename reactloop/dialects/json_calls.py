@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from reactloop.base.labels import DSML
 from reactloop.dialects.arguments import closing, parse_data, undoubled
+from reactloop.dialects.labels import DSML
 from reactloop.dialects.reading import Unreadable
 
 NAME_KEYS = ("tool_name", "action", "tool", "name", "function")

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from reactloop.base.labels import Label, matched_label
+from reactloop.dialects.labels import Label, matched_label
 
 INSIDE_LINE = re.compile(
     r"(?<=[\s。.!?])(?P<open>\*{0,2})"

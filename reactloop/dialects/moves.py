@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from reactloop.base.labels import Label, find_labels
 from reactloop.dialects import actions, mentions, unbracketed
+from reactloop.dialects.labels import Label, find_labels
 from reactloop.dialects.mentions import MAX_TRIES, MOVES
 from reactloop.dialects.reading import Move, Unreadable
 

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Callable
 
-from reactloop.base.labels import find_labels
 from reactloop.base.messages import Reply
 from reactloop.dialects import mentions, packaging
+from reactloop.dialects.labels import find_labels
 from reactloop.dialects.moves import first_move
 from reactloop.dialects.reading import Move, Tidied
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Container
 from typing import Any
 
-from reactloop.base.labels import CALL_TAGS
 from reactloop.dialects import json_calls
+from reactloop.dialects.labels import CALL_TAGS
 from reactloop.dialects.reading import Unreadable
 
 CALL_START = re.compile(CALL_TAGS + r"|(?:\[\s{0,40})?\{\s{0,40}(?:[\"']|tool|\Z)")

@@ -2,8 +2,8 @@
 
 import re
 
-from reactloop.base.labels import Label
 from reactloop.dialects import arguments
+from reactloop.dialects.labels import Label
 from reactloop.dialects.reading import Unreadable
 
 # What a stop word leaves behind: "Observ", "PAUSE".

@@ -11,7 +11,6 @@ from typing import Any
 
 from reactloop.base.errors import InputError
 from reactloop.base.text import printable, shorten
-from reactloop.calls.registry import ToolsByName
 from reactloop.lab import adapters, chance, effects, folders, report
 from reactloop.lab import questions as question_files
 from reactloop.lab.effects import RIGHT_ANSWERS, Effect
@@ -19,7 +18,8 @@ from reactloop.lab.evaluation import estimate, evaluate
 from reactloop.lab.results import Evaluation, counts_of, side_by_side, table
 from reactloop.lab.rules import without_rule
 from reactloop.lab.setups import setup_of
-from reactloop.prompt import read_prompt
+from reactloop.run.calls.registry import ToolsByName
+from reactloop.run.prompt import read_prompt
 from reactloop.run.screens import emit
 
 USUAL_TESTS = 7

@@ -1,6 +1,5 @@
 """Any agent in one shape: a function of a question and of those options that it takes."""
 
-import copy
 import inspect
 from collections.abc import Callable
 from os import PathLike
@@ -11,7 +10,6 @@ from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model
 from reactloop.run.answer import Answer
 from reactloop.structured.loop import ReActAgent
-from reactloop.structured.places import Places
 
 Agent = Any  # a function of a question, a ReActAgent, or its `run`
 
@@ -59,10 +57,9 @@ def adapted(agent: Agent) -> Callable[..., Any]:
         prompt: Any = own.prompt,
         verbose: bool = True,
     ) -> Answer:
-        fresh = copy.copy(own)
+        fresh = own.standalone_copy()
         fresh.llm_model, fresh.prompt, fresh.max_react_rounds = llm, prompt, max_steps
-        fresh.tools, fresh.verbose, fresh.memory = tools, verbose, None
-        fresh.sessions, fresh.places = {}, Places()  # `jobs` says how many at once
+        fresh.tools, fresh.verbose = tools, verbose
         return fresh.run(question)
 
     ask.__name__, ask.__dict__["options"] = own.name, own

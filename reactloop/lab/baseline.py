@@ -2,8 +2,8 @@
 
 from reactloop.dialects import moves, packaging
 from reactloop.models import LLM
-from reactloop.prompt import Prompt
 from reactloop.run.answer import Answer
+from reactloop.run.prompt import Prompt
 from reactloop.run.recorder import Run
 
 NO_TOOLS = (

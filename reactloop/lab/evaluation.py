@@ -22,8 +22,8 @@ from reactloop.lab.questions import Question
 from reactloop.lab.results import Evaluation, Result
 from reactloop.lab.setups import setup_of
 from reactloop.models import LLM
-from reactloop.prompt import read_prompt
 from reactloop.run.answer import Answer, load_run
+from reactloop.run.prompt import read_prompt
 from reactloop.run.screens import emit
 
 MAX_JOBS = 256

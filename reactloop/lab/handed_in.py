@@ -17,7 +17,7 @@ from reactloop.lab import questions as question_files
 from reactloop.lab.evaluation import estimate, evaluate
 from reactloop.lab.results import aligned
 from reactloop.lab.setups import setup_of
-from reactloop.prompt import read_prompt
+from reactloop.run.prompt import read_prompt
 from reactloop.run.screens import emit
 
 MAX_PROMPTS = 1000

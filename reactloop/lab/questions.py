@@ -15,10 +15,10 @@ from typing import Any
 from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.base.files import read_text
-from reactloop.base.tables import amounts
-from reactloop.base.tables.cells import REMARK, SEPARATORS, Sheet, is_rule, lines
-from reactloop.base.tables.workbook import sheets
 from reactloop.base.text import printable, shorten
+from reactloop.tables import amounts
+from reactloop.tables.cells import REMARK, SEPARATORS, Sheet, is_rule, lines
+from reactloop.tables.workbook import sheets
 
 SHIPPED = Path(__file__).with_name("sets")
 MAX_QUESTIONS = 100_000

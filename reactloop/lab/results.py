@@ -10,9 +10,9 @@ from reactloop.base.text import printable, shorten
 from reactloop.lab import report
 from reactloop.lab.chance import interval
 from reactloop.lab.questions import Question
-from reactloop.lab.scoring import Score, score
+from reactloop.lab.scoring.verdicts import Score, score
 from reactloop.run.answer import Answer
-from reactloop.toolbox.library import is_after_outage
+from reactloop.toolbox.library.ranking import is_after_outage
 
 OUTAGE = "A service was down. Run this again later. With no network, set REACT_OFFLINE=1."
 

@@ -5,7 +5,7 @@ from os import PathLike
 
 from reactloop.base.errors import InputError
 from reactloop.base.text import shorten
-from reactloop.prompt import HEADING, RULE, is_example, read_prompt
+from reactloop.run.prompt import HEADING, RULE, is_example, read_prompt
 
 
 def tags(section: str) -> set[str]:

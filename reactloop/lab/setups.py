@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from reactloop.base import cached, settings
-from reactloop.calls.registry import ToolsByName
 from reactloop.lab.adapters import Agent, default_of
 from reactloop.lab.folders import digest
 from reactloop.models.protocol import Model
+from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.recorder import budget
-from reactloop.toolbox.library_index import chosen_library
+from reactloop.toolbox.library.library_index import chosen_library
 
 SETTINGS = ("REACT_WIKIPEDIA_URL", "REACT_TOOL_TIMEOUT", "REACT_REPLY_TOKENS")
 

@@ -13,7 +13,7 @@ from typing import Any
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
 from reactloop.base.text import json_or_text, printable, shorten
-from reactloop.calls.signature import ascii_name, mark
+from reactloop.run.calls.signature import ascii_name, mark
 
 MAX_PAGES = 1000
 

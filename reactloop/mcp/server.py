@@ -6,9 +6,9 @@ from typing import Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
-from reactloop.calls.execution import Call
-from reactloop.calls.registry import ToolsByName
-from reactloop.calls.signature import Function, Tool
+from reactloop.run.calls.execution import Call
+from reactloop.run.calls.registry import ToolsByName
+from reactloop.run.calls.signature import Function, Tool
 
 try:
     from mcp.server import MCPServer

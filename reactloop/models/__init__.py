@@ -45,11 +45,11 @@ def load_model(name: LLM = None, temperature: float = 0) -> Model:
         raise InputError(f"The API of {prefix} takes no temperature. Leave that option out.")
     if prefix == "anthropic":
         try:
-            from reactloop.models.claude import ClaudeModel
+            from reactloop.models.hosted.claude import ClaudeModel
         except ImportError:
             raise ModelError(missing_extra("anthropic")) from None
         return ClaudeModel(provider, url, key, model or provider.model)
-    from reactloop.models.compatible import CompatibleModel
+    from reactloop.models.hosted.compatible import CompatibleModel
 
     chosen = CompatibleModel(provider, url, key, model or provider.model, temperature)
     if not model and provider.model and url != provider.url:

@@ -7,7 +7,7 @@ from reactloop.base import threads
 from reactloop.base.errors import ModelError
 from reactloop.base.messages import Message, Reply, Schema
 from reactloop.base.text import encodable
-from reactloop.models import faults
+from reactloop.models.hosted import faults
 from reactloop.models.protocol import Model, OnText
 
 

@@ -37,7 +37,7 @@ class Writing:
     tested: int = 0  # its length when `stop_when` last saw it
 
     def should_stop(self, text: str) -> bool:
-        threads.stop_if_left()
+        threads.raise_if_cancelled()
         safe = settings.without_keys(text, self.keys)
         begun = (n for key in self.keys for n in range(1, len(key)) if safe.endswith(key[:n]))
         self.pass_on(safe[: len(safe) - max(begun, default=0)])  # what may be a key's start waits

@@ -16,19 +16,19 @@ from reactloop.base.errors import ContextOverflow, InputError, ModelError
 from reactloop.base.messages import Message, Reply, Schema, add_to_last
 from reactloop.base.notes import assigned, note_taker
 from reactloop.base.text import clip, encodable, shorten
-from reactloop.calls import keywords
-from reactloop.calls.execution import Call
-from reactloop.calls.registry import ToolsByName
-from reactloop.calls.signature import BadCall
 from reactloop.dialects import Tidied
 from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model
-from reactloop.prompt import Prompt, load_prompt
 from reactloop.run import display, provenance, screens
 from reactloop.run.answer import Answer, Step
+from reactloop.run.approvals import Approve, Family
+from reactloop.run.calls import keywords
+from reactloop.run.calls.execution import Call
+from reactloop.run.calls.registry import ToolsByName
+from reactloop.run.calls.signature import BadCall
 from reactloop.run.events import Event, Listener, Writing
-from reactloop.run.family import Approve, Family
 from reactloop.run.overflow import shorten_history
+from reactloop.run.prompt import Prompt, load_prompt
 
 Tools = Iterable[Any] | None  # functions, registered names, agents
 OnStep = Callable[[Step], object] | None
@@ -175,7 +175,7 @@ class Run:
     ) -> Reply:
         """Call the model, which begins a new step."""
         self.report()
-        threads.stop_if_left()
+        threads.raise_if_cancelled()
         self.model.prepare(messages[: self.answer.prompt_turns])
         step = Step(round=self.step.round + 1 if self.steps else 1, schemas=schemas or [])
         step.notes, self.early_notes = self.early_notes, []
@@ -192,7 +192,7 @@ class Run:
                 start, question_at = self.answer.prompt_turns, self.question_at or len(messages) - 1
                 if not make_room() and not shorten_history(messages, start, question_at):
                     raise
-        threads.stop_if_left()
+        threads.raise_if_cancelled()
         self.question_at = self.question_at or len(messages) - 1
         self.reply = reply = replace(reply, text=self.clean(reply))
         writing.pass_on(reply.text)
@@ -269,7 +269,7 @@ class Run:
 
     def start(self, step: Step, call: Call, seconds: float | None = None) -> None:
         self.emit(Event("call", call.tool.name, step))
-        threads.stop_if_left()
+        threads.raise_if_cancelled()
         step.ran = True
         if self.recorded(step) is None:
             with self.within(step):
@@ -313,7 +313,7 @@ class Run:
         for step in self.steps[self.reported :]:
             self.reported += 1
             if self.on_step:
-                threads.at_home(self.on_step, step)
+                threads.in_caller_thread(self.on_step, step)
 
     def finish(self, text: str) -> Answer:
         if numbers := provenance.unsourced(text, self.earlier_sources + self.sources):

@@ -7,19 +7,20 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from reactloop.base import cached, passages, threads
+from reactloop.base import cached, threads
 from reactloop.base.errors import ContextOverflow, InputError, ModelError, ToolError
 from reactloop.base.messages import Message, Reply
 from reactloop.base.notes import note
 from reactloop.base.text import fit, shorten
-from reactloop.calls.signature import mark
 from reactloop.dialects.packaging import without_thinking
 from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model
+from reactloop.run.calls.signature import mark
 from reactloop.run.recorder import Run, budget, calling
 from reactloop.sql import readonly, schema, spreadsheets
 from reactloop.sql.readonly import BadQuery, Rows
 from reactloop.sql.statement import sql_in
+from reactloop.toolbox import passages
 
 ATTEMPTS = 3
 SCHEMA_OBSERVATIONS = 10  # a schema may be as long as this many of the model's observations
@@ -173,7 +174,7 @@ def hint(error: str, tables: schema.Tables) -> str:
 
 
 def ask(model: Model, messages: list[Message]) -> Reply:
-    threads.stop_if_left()
+    threads.raise_if_cancelled()
     reply = model(messages)
     if caller := calling.get():
         caller[1].add_tokens(reply.prompt_tokens, reply.completion_tokens)

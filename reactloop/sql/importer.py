@@ -4,14 +4,14 @@ import sqlite3
 from collections import defaultdict
 
 from reactloop.base.errors import InputError
-from reactloop.base.tables import header
-from reactloop.base.tables.body import Body
-from reactloop.base.tables.cells import Sheet
-from reactloop.base.tables.columns import Format, formats
 from reactloop.base.text import shorten
 from reactloop.sql import totals
 from reactloop.sql.readonly import in_quotes
 from reactloop.sql.schema import NOTES
+from reactloop.tables import header
+from reactloop.tables.body import Body
+from reactloop.tables.cells import Sheet
+from reactloop.tables.columns import Format, formats
 
 ADD_NOTE = f"INSERT INTO {in_quotes(NOTES)} VALUES (?, ?, ?)"
 

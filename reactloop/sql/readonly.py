@@ -113,7 +113,7 @@ def query(db: sqlite3.Connection, sql: str, max_rows: int = MAX_ROWS) -> Rows:
     if not tokens or tokens[0].lower() not in ("select", "with", "values"):
         raise BadQuery("the reply is no SELECT, and only a single SELECT may run")
     deadline = time.monotonic() + SECONDS
-    db.set_progress_handler(lambda: time.monotonic() > deadline or threads.is_left(), 1000)
+    db.set_progress_handler(lambda: time.monotonic() > deadline or threads.is_cancelled(), 1000)
     try:
         db.execute(f"EXPLAIN {with_strict_names(sql)}").close()  # compiled and authorized, not run
         with closing(db.execute(sql)) as cursor:
@@ -124,7 +124,11 @@ def query(db: sqlite3.Connection, sql: str, max_rows: int = MAX_ROWS) -> Rows:
     except (sqlite3.Error, ValueError) as error:  # ValueError: a character that SQL cannot hold
         if is_locked(error):
             raise
-        if str(error) == "interrupted" and time.monotonic() <= deadline and not threads.is_left():
+        if (
+            str(error) == "interrupted"
+            and time.monotonic() <= deadline
+            and not threads.is_cancelled()
+        ):
             raise KeyboardInterrupt from None  # sqlite3 swallowed it in the progress handler
         explained = {
             "interrupted": f"the query was stopped at the time limit of {SECONDS} seconds",

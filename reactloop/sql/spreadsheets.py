@@ -11,12 +11,12 @@ from pathlib import Path
 from reactloop.base.cached import cached_database
 from reactloop.base.errors import InputError
 from reactloop.base.files import check_size, text_and_encoding
-from reactloop.base.tables import workbook
-from reactloop.base.tables.cells import Sheet, separator_of
 from reactloop.base.text import encodable, printable
 from reactloop.sql.importer import ADD_NOTE, listed, load
 from reactloop.sql.readonly import in_quotes
 from reactloop.sql.schema import NOTES
+from reactloop.tables import workbook
+from reactloop.tables.cells import Sheet, separator_of
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".txt")  # in a folder, a .txt file is more often a README
 LAYOUT = 2  # part of the copy's name: raise it when the same file would give another table

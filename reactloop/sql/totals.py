@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from reactloop.base.errors import InputError
-from reactloop.base.tables.cells import Row
+from reactloop.tables.cells import Row
 
 MAX_TOTALS = 500  # more rows of that name are a category
 SUMS = "total|totaal|totaux|sum|somme|gesamt|overall|razem|итого|всего|合计|合計"

@@ -42,7 +42,9 @@ class History:
         for position, (_, step) in enumerate(parts, 1):
             order = options.func_map_memory_order
             weight = options.weight_short_memory if step is None else options.weight_react_memory
-            scores.append(weight * (threads.at_home(order, position) if order else position))
+            scores.append(
+                weight * (threads.in_caller_thread(order, position) if order else position)
+            )
         return [parts[at] for at in sorted(range(len(parts)), key=lambda at: -scores[at])]
 
     def select(self, ranked: list[tuple[Turn, int | None]], budget: int) -> list[Message]:

@@ -1,5 +1,6 @@
 """ReActAgent: the same loop as agent.py, with JSON schemas in place of prose and patterns."""
 
+import copy
 import math
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -9,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from reactloop.base import cached, threads
-from reactloop.base.errors import Abandoned, InputError
-from reactloop.calls.registry import Delegate, ToolsByName
+from reactloop.base.errors import Cancelled, InputError
 from reactloop.run.answer import Answer
+from reactloop.run.calls.registry import Delegate, ToolsByName
 from reactloop.run.events import Event, Listener
 from reactloop.run.guards import is_stuck
 from reactloop.structured import streams
@@ -89,9 +90,15 @@ class ReActAgent(Options, Delegate):
             with threads.time_limit(self.max_seconds or math.inf):
                 rounds.open()
                 return self.loop(rounds)
-        except Abandoned:
-            threads.stop_if_left()  # by our caller, and not by the limit
+        except Cancelled:
+            threads.raise_if_cancelled()  # by our caller, and not by the limit
             return rounds.run.give_up("max_seconds")
+
+    def standalone_copy(self) -> "ReActAgent":
+        """Return a copy that shares no conversation, memory or semaphore with this agent."""
+        fresh = copy.copy(self)
+        fresh.sessions, fresh.places, fresh.memory = {}, Places(), None
+        return fresh
 
     def forget(self, session: str = "default") -> None:
         """End a conversation, and free what it holds."""

@@ -3,15 +3,15 @@
 import json
 import re
 
-from reactloop.base import passages
 from reactloop.base.messages import Message, Schema
-from reactloop.calls.registry import ToolsByName
-from reactloop.calls.signature import Tool
-from reactloop.prompt import Prompt, read_prompt
+from reactloop.run.calls.registry import ToolsByName
+from reactloop.run.calls.signature import Tool
+from reactloop.run.prompt import Prompt, read_prompt
 from reactloop.run.recorder import Run, budget
 from reactloop.structured.options import Options
 from reactloop.structured.responses import CALL_FORMAT
 from reactloop.structured.typed import OutputType
+from reactloop.toolbox import passages
 
 INSTRUCTIONS = (
     "You answer questions with the help of tools. Use a tool for every fact and every calculation; "

@@ -8,7 +8,7 @@ from typing import Any, Self
 from reactloop.base.errors import InputError
 from reactloop.memory.store import Memory
 from reactloop.models import LLM
-from reactloop.run.family import Approve
+from reactloop.run.approvals import Approve
 from reactloop.run.recorder import OnStep
 
 RENAMED = {"llm": "llm_model", "max_steps": "max_react_rounds"}  # from react_agent's

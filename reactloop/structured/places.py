@@ -33,7 +33,7 @@ class Places:
 
         with self.changed:
             while not self.changed.wait_for(lambda: self.working() < limit, threads.SLICE):
-                threads.stop_if_left()
+                threads.raise_if_cancelled()
             self.parked[run := object()] = math.inf
         try:
             yield parking if listener else None

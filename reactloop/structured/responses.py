@@ -48,7 +48,7 @@ def response_to(
     if reply.tool_calls:
         return LLMResponse(LLMState.TOOL_CALL, [native_call(c, reply) for c in reply.tool_calls])
     if parser:
-        return checked(threads.at_home(parser, reply.text))
+        return checked(threads.in_caller_thread(parser, reply.text))
     text = packaging.unpack(reply)[0]
     try:
         calls, end = scanning.calls_among(text, tools, unfinished=reply.stopped)

@@ -13,9 +13,9 @@ from reactloop.base.errors import ToolsRefused
 from reactloop.base.messages import Message, Reply, add_to_last, estimated_tokens
 from reactloop.base.notes import assigned
 from reactloop.base.text import shorten
-from reactloop.calls.execution import Call
 from reactloop.run import provenance
 from reactloop.run.answer import Answer, Step
+from reactloop.run.calls.execution import Call
 from reactloop.run.events import Event, Listener
 from reactloop.run.guards import PATIENCE, repeated, wasted_replies
 from reactloop.run.recorder import TEMPLATE_TOKEN, Run
@@ -215,7 +215,7 @@ class Rounds:
         if (reflexion := self.options.func_reflexion) and not (self.output and feedback):
             request = Request(run.question)
             request.session, request.steps = self.session, run.steps
-            note, feedback = "reflexion", threads.at_home(reflexion, answer, request)
+            note, feedback = "reflexion", threads.in_caller_thread(reflexion, answer, request)
             step.rejected = bool(feedback)
         if not feedback:
             if step.tool:
@@ -248,7 +248,7 @@ class Rounds:
         if event.kind in AHEAD_OF_THE_ANSWER:
             self.keep_turn()
         listener(event)
-        if self.turn and not threads.is_left():
+        if self.turn and not threads.is_cancelled():
             with suppress(ValueError):  # later turns have pushed it out
                 self.history.turns.remove(self.turn)
             self.turn = None

@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from reactloop.base import threads
-from reactloop.base.errors import Abandoned
+from reactloop.base.errors import Cancelled
 from reactloop.base.notes import assigned
 from reactloop.run.answer import Answer
 from reactloop.run.events import Event, Listener
@@ -23,7 +23,7 @@ Runner = Callable[..., Answer]  # it takes a `listener`
 def listening(hand_over: Callable[[Event], object]) -> Listener:
     def listener(event: Event) -> None:
         if event.kind in AHEAD_OF_THE_ANSWER:
-            with suppress(Abandoned):  # the run itself asks whether it was left, before it acts
+            with suppress(Cancelled):  # the run itself asks whether it was left, before it acts
                 hand_over(event)
 
     return listener
@@ -57,7 +57,7 @@ def events(run: Runner) -> Iterator[Event]:
                     case job, done if callable(job):
                         threads.fill(done, job)
     finally:
-        work.leave()
+        work.cancel()
         futures.wait([work.future], 1)  # so that its place is free for the next run
     answer = work.future.result()
     yield Event("answer", answer.text, answer=answer)

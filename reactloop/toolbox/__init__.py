@@ -5,10 +5,27 @@ from collections.abc import Callable
 from functools import wraps
 from typing import ParamSpec
 
-from reactloop.base.errors import InputError
-from reactloop.base.errors import ToolError as ToolError
-from reactloop.base.notes import note as note
-from reactloop.base.settings import offline as offline
+from reactloop.base.errors import InputError, ToolError
+from reactloop.base.notes import note
+from reactloop.base.settings import offline
+from reactloop.toolbox import library, sandbox, web
+from reactloop.toolbox.calculator import arithmetic, notation
+from reactloop.toolbox.wikipedia import article, wiki
+
+# The names that tools.py imports. Students hold copies of that file, so these names stay.
+__all__ = [
+    "ToolError",
+    "arithmetic",
+    "article",
+    "errors_as_text",
+    "library",
+    "notation",
+    "note",
+    "offline",
+    "sandbox",
+    "web",
+    "wiki",
+]
 
 P = ParamSpec("P")
 

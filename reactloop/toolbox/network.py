@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from reactloop.base import retry, settings
-from reactloop.toolbox import ToolError
+from reactloop.base.errors import ToolError
 
 T = TypeVar("T")
 TIMEOUT = (3, 10)  # seconds to connect, and to wait for data

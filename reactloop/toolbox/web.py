@@ -6,8 +6,9 @@ import warnings
 from collections.abc import Callable
 
 from reactloop.base import settings, threads
+from reactloop.base.errors import ToolError
 from reactloop.base.text import shorten
-from reactloop.toolbox import ToolError, network
+from reactloop.toolbox import network
 from reactloop.toolbox.hits import Hit, hit_count
 from reactloop.toolbox.hits import format_hits as format_hits
 

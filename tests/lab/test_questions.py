@@ -6,7 +6,7 @@ from loopback import save
 from reactloop import InputError
 from reactloop.lab import questions
 from reactloop.lab.questions import Question
-from reactloop.toolbox import library_index
+from reactloop.toolbox.library import library_index
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from agent import react_agent
 from reactloop import ScriptedModel
 from reactloop.lab.chance import allowing_for_several, interval, sign_test
 from reactloop.lab.questions import Question
-from reactloop.lab.scoring import score
+from reactloop.lab.scoring.verdicts import score
 from reactloop.run.provenance import unsourced
 
 

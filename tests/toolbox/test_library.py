@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from loopback import SAVED_AS, save
 
-from reactloop.toolbox import library_index
+from reactloop.toolbox.library import library_index
 from tools import fetch_wikipedia, search_web
 
 

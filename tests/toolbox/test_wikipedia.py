@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from loopback import ROOT, Response, free_port, serving
 
-from reactloop.toolbox import article, wiki, wiki_html
+from reactloop.toolbox.wikipedia import article, wiki, wiki_html
 from tools import fetch_wikipedia
 
 MEDIAWIKI = "/usr/share/mediawiki"

@@ -15,7 +15,7 @@ from reactloop.base import settings, threads
 from reactloop.base.files import replacing
 from reactloop.base.messages import Message, Reply, Schema
 from reactloop.base.progress import progress_bar
-from reactloop.models.compatible import CompatibleModel
+from reactloop.models.hosted.compatible import CompatibleModel
 from reactloop.models.local import engine, pinned, weights
 from reactloop.models.protocol import Model, OnText
 from reactloop.models.providers import Provider
@@ -93,7 +93,7 @@ def read_ahead(client: openai.OpenAI, messages: list[Message]) -> None:
         stream=True, stream_cls=openai.Stream[dict[str, Any]],
     ) as chunks:  # fmt: skip
         for chunk in chunks:
-            threads.stop_if_left()
+            threads.raise_if_cancelled()
             if progress := chunk.get("prompt_progress"):
                 show(progress["processed"], progress["total"])
 

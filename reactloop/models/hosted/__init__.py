@@ -1,0 +1,1 @@
+"""Models behind an HTTP API: any OpenAI-compatible endpoint, and Claude."""

@@ -1,0 +1,1 @@
+"""What `calculate` stands on: notation.py reads an expression, and arithmetic.py computes."""
