@@ -1,34 +1,48 @@
 """Reading the files that people save, and writing ours so that a crash loses nothing."""
 
+import errno
 import os
-from collections.abc import Iterator
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from reactloop.base.errors import InputError
+from reactloop.base.notes import announce
+from reactloop.base.text import printable
 
 MAX_FILE_BYTES = 200_000_000
 # Each further candidate spoils Western files: with cp1250, a list of prices in £ has them in Ł.
 ENCODINGS = (
     "utf-8 utf-8-sig utf-16 utf-32 cp1251 cp1252 cp1253 cp1254 gb18030 cp932 big5hkscs cp949"
 ).split()
+REFUSAL_RETRIES = 20
+REFUSAL_PAUSE_SECONDS = 0.1
+SQLITE_DISK_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
+
+announced_guesses: set[str] = set()
 
 
 def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
+    """Raise InputError if the file is missing, or has more than `limit` bytes."""
     try:
-        if path.stat().st_size > limit:
-            raise InputError(f"{path} is over {limit / 10**6:g} MB. Shorten it, or split it up.")
+        size = path.stat().st_size
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if size > limit:
+        raise InputError(f"{path} is over {limit / 10**6:g} MB. Shorten it, or split it up.")
 
 
-def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """The text of a file from Notepad, Word, Excel or macOS, with plain line ends."""
-    return text_and_encoding(path, limit)[0]
+def read_text(
+    path: Path, limit: int = MAX_FILE_BYTES, on_guess: Callable[[str], None] | None = None
+) -> str:
+    """Return the text of a file from Notepad, Word, Excel or macOS, with plain line ends.
 
-
-def text_and_encoding(path: Path, limit: int = MAX_FILE_BYTES) -> tuple[str, str]:
-    import chardet
+    If the file is not Unicode, its encoding is a guess. A sentence that names the file and the
+    guess then goes to `on_guess`, or by default to the user.
+    """
+    import chardet  # slow to import, and many runs read no file
 
     check_size(path, limit)
     try:
@@ -36,37 +50,102 @@ def text_and_encoding(path: Path, limit: int = MAX_FILE_BYTES) -> tuple[str, str
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     found = chardet.detect(data, max_bytes=limit, include_encodings=ENCODINGS, prefer_superset=True)
-    text = data.decode(encoding := found["encoding"] or "utf-8", "replace")
+    encoding = found["encoding"] or "utf-8"
+    text = data.decode(encoding, "replace")
     if "\0" in text or text.startswith("{\\rtf"):
         raise InputError(f"{path} is not plain text. Save it as plain text or CSV, in UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n"), encoding
+
+    is_unicode = (found["encoding"] or "").lower().startswith("utf")
+    if not is_unicode and not text.isascii():
+        report = on_guess or announce_guess
+        report(
+            f"{path.name} was read as {encoding}, which is a guess. "
+            "If letters look wrong, save it as UTF-8."
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def announce_guess(sentence: str) -> None:
+    """Tell the user of a guessed encoding, but only once: prompt.md is read on every call."""
+    if sentence not in announced_guesses:
+        announced_guesses.add(sentence)
+        announce("encoding", printable(sentence))
 
 
 def make_folder(path: Path) -> int:
-    """It is no more open to others than the folder that holds it. Returns its permissions."""
+    """Make a folder and its missing parents, and return its permissions.
+
+    A new folder is no more open to other users than the folder that holds it.
+    """
     if not path.is_dir():
-        path.mkdir(make_folder(path.parent) | 0o700, exist_ok=True)
+        parent_permissions = make_folder(path.parent)
+        path.mkdir(parent_permissions | 0o700, exist_ok=True)
     return path.stat().st_mode & 0o777
+
+
+def retry_if_refused(action: Callable[[], object]) -> None:
+    """Run a rename or a removal, and try again for two seconds while it is refused.
+
+    Windows refuses both while a file is open, and a library or a virus scanner may close its
+    files a moment late.
+    """
+    for _ in range(REFUSAL_RETRIES):
+        try:
+            action()
+            return
+        except PermissionError:
+            time.sleep(REFUSAL_PAUSE_SECONDS)
+    action()
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a draft's path. The draft takes the place of `path` only once it is whole."""
+    """Yield the path of a draft, which takes the place of `path` only once it is whole."""
     draft = path.with_name(f"{path.name}.{os.urandom(4).hex()}.part")
-    allowed = make_folder(path.absolute().parent) & (
-        path.stat().st_mode if path.exists() else 0o666
-    )
-    draft.touch(allowed & 0o666 | 0o600)
+    # The draft is no more open to other users than its folder, or than the file that it replaces.
+    permissions = make_folder(path.absolute().parent) & 0o666
+    if path.exists():
+        permissions &= path.stat().st_mode
+    draft.touch(permissions | 0o600)
     try:
         yield draft
-        draft.replace(path)
+        retry_if_refused(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
+    """Write a text file, whole or not at all. Raise InputError if that is not possible."""
     try:
         with replacing(path) as draft:
             draft.write_text(text, encoding, errors="backslashreplace")
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+        if error.errno == errno.ENOSPC:
+            advice = "Free some space, or choose another place."
+        elif isinstance(error, PermissionError) and os.path.isfile(path):
+            advice = "If it is open in a program such as Excel, close it. Or choose another place."
+        else:
+            advice = "Choose another place."
+        raise InputError(f"Cannot write {path}: {error.strerror}. {advice}") from None
+
+
+def is_disk_error(error: Exception) -> bool:
+    """Return whether SQLite failed because its disk is full or cannot be written to."""
+    return getattr(error, "sqlite_errorname", "").startswith(SQLITE_DISK_ERRORS)
+
+
+@contextmanager
+def writing_to_home(place: Path | str = "REACT_HOME") -> Iterator[None]:
+    """Turn the errors of a full or read-only disk into one plain InputError.
+
+    Put it around code that writes to `place`, a file or folder under REACT_HOME.
+    """
+    advice = "If the disk is full, free some space. Or set REACT_HOME to a folder you can write to."
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {place}: {error.strerror or error}. {advice}") from None
+    except sqlite3.Error as error:
+        if not is_disk_error(error):
+            raise
+        raise InputError(f"Cannot write to {place}: {error}. {advice}") from None

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from reactloop.base import settings
+from reactloop.base.cached import SKIPPED_FILE_PREFIXES
 from reactloop.base.errors import InputError
 from reactloop.base.files import read_text
 from reactloop.base.text import printable, shorten
@@ -22,6 +23,8 @@ from reactloop.tables.workbook import sheets
 
 SHIPPED = Path(__file__).with_name("sets")
 MAX_QUESTIONS = 100_000
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
+SAVED_RESULT = re.compile(rb'\s*\{\s*"format":\s*"reactloop-')
 ANSWER_COLUMNS = ("answer", "answers")
 TRUTHS = {
     "VRAI": "yes",
@@ -67,6 +70,31 @@ def load(source: Source) -> list[Question]:
         name = source if isinstance(source, str | PathLike) else "The list"
         raise InputError(f"{name} has {count} questions. It takes 1 to {MAX_QUESTIONS:,}.")
     return questions
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Return the files of a folder that may hold questions, in alphabetical order.
+
+    A file with a bad row is listed too, so that its user gets to read what is wrong with it.
+    """
+    files = [
+        file
+        for file in folder.iterdir()
+        if file.suffix.lower() in SUFFIXES
+        and not file.name.startswith(SKIPPED_FILE_PREFIXES)
+        and file.is_file()
+        and not is_saved_result(file)
+    ]
+    return sorted(files, key=lambda file: file.name.casefold())
+
+
+def is_saved_result(file: Path) -> bool:
+    """Return whether a file is a run or an evaluation that reactloop saved."""
+    try:
+        with file.open("rb") as opened:
+            return bool(SAVED_RESULT.match(opened.read(100)))
+    except OSError:
+        return False
 
 
 def question_in(place: str, row: Any, keys: list[str]) -> Question:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 
-from reactloop.base import cached, threads
+from reactloop.base import threads
 from reactloop.base.errors import ContextOverflow, InputError, ModelError, ToolError
 from reactloop.base.messages import Message, Reply
 from reactloop.base.notes import note
@@ -59,13 +59,23 @@ class Lookup:
     error: str = ""
 
 
-def database_tool(path: str | PathLike[str], llm: LLM = None) -> Callable[[str], str]:
-    """A tool that answers questions from a SQLite file, a CSV or .xlsx file, or a folder.
+def database_tool(
+    path: str | PathLike[str],
+    llm: LLM | None = None,
+    *,
+    name: str = "query_database",
+    description: str | None = None,
+) -> Callable[[str], str]:
+    """Return a tool that answers questions from a SQLite file, a CSV or .xlsx file, or a folder.
 
     It cannot change them. With no `llm`, it uses the model of the agent that calls it.
     Read its SQL: on the embedded model, its check misses most wrong results.
+
+    To give one agent several databases, give each tool a `name`, and a `description` that tells
+    the model what the database holds.
     """
-    cached.in_use.add(Path(path).expanduser().resolve())
+    if not isinstance(name, str) or not name.isidentifier():
+        raise InputError(f'{name!r} cannot be a tool\'s name. Use one word, like "query_sales".')
     with suppress(ToolError, InputError):  # which each call tells of, until the file is mended
         sqlite_file(path)  # now, so that no tool's time limit counts the loading
 
@@ -91,6 +101,11 @@ def database_tool(path: str | PathLike[str], llm: LLM = None) -> Callable[[str],
         doubt = f"\nDoubt: {doubt}" if doubt else ""
         return f"{sql}\n{shown_rows(lookup.rows, budget() - len(sql + doubt) - 1)}{doubt}"
 
+    query_database.__name__ = query_database.__qualname__ = name
+    if description:
+        query_database.__doc__ = description
+    # An evaluation reads this, and does not resume after the data has changed.
+    query_database.data_source = Path(path).expanduser().resolve()  # type: ignore[attr-defined]
     mark(query_database, {"read_only"})
     return query_database
 

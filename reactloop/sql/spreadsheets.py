@@ -10,7 +10,7 @@ from pathlib import Path
 
 from reactloop.base.cached import cached_database
 from reactloop.base.errors import InputError
-from reactloop.base.files import check_size, text_and_encoding
+from reactloop.base.files import check_size, read_text
 from reactloop.base.text import encodable, printable
 from reactloop.sql.importer import ADD_NOTE, listed, load
 from reactloop.sql.readonly import in_quotes
@@ -60,9 +60,7 @@ def fill(source: Path, files: list[Path], unread: list[str], db: sqlite3.Connect
         if file.suffix.lower() == ".xlsx":
             notes += load_workbook(db, file, file != source, faults)
             continue
-        text, encoding = text_and_encoding(file)
-        if not text.isascii() and not encoding.lower().startswith("utf"):
-            notes.append(f"{file}: read as {encoding}. If letters look wrong, save it as UTF-8.")
+        text = read_text(file, on_guess=notes.append)
         text = unicodedata.normalize("NFC", text)  # macOS parts accents from their letters
         notes += load(db, file.stem, Sheet(str(file), text, separator_of(text)))
     if db.execute("SELECT count(*) FROM sqlite_master").fetchone() == (1,):
