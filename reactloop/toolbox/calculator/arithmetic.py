@@ -19,7 +19,54 @@ SHOWN_DIGITS, MAX_DECIMALS = 12, 60
 TOO_LARGE = (
     f"the result is too large or too small (the limit is {MAX_DIGITS} digits). Use smaller numbers."
 )
+# No refusal holds a sample calculation, because a small model copies it into its next call.
+NO_EQUATIONS = (
+    "This tool does not solve equations. "
+    "Each name must be worked out from numbers and earlier names, in the same call."
+)
 CONSTANTS = {"pi": math.pi, "e": math.e, "tau": math.tau}
+
+
+class Percentage(Fraction):
+    """A number that was written as a percentage. It stays one when it is given a name."""
+
+
+def percent(number: Number) -> Percentage:
+    if isinstance(number, Percentage):
+        raise ToolError("that is already a percentage. Leave out the second percent sign.")
+    return Percentage(number / 100)
+
+
+def add(left: Number, right: Number) -> Number:
+    if isinstance(left, Percentage) and not isinstance(right, Percentage):
+        left, right = right, left
+    if isinstance(right, Percentage):
+        refuse_amount_with_percentage(left, "+", right)
+        return Percentage(left + right)
+    return left + right
+
+
+def subtract(left: Number, right: Number) -> Number:
+    if isinstance(right, Percentage):
+        refuse_amount_with_percentage(left, "-", right)
+        return Percentage(left - right)
+    return left - right
+
+
+def negate(number: Number) -> Number:
+    return Percentage(-number) if isinstance(number, Percentage) else -number
+
+
+def refuse_amount_with_percentage(amount: Number, sign: str, percentage: Percentage) -> None:
+    """Refuse 80 - 25%, which may be 60 or 79.75. For 1 - 25%, the two readings agree."""
+    if isinstance(amount, Percentage) or amount == 1:
+        return
+    shown = format_number(amount)
+    written = f"{format_number(percentage * 100)}%"
+    raise ToolError(
+        f"{shown} {sign} {written} is ambiguous. Write the one that you mean: "
+        f"{shown} {sign} {shown} * {written}, or {shown} {sign} {format_number(percentage)}."
+    )
 
 
 def whole(x: Number) -> int:
@@ -135,7 +182,7 @@ OF_TWO: dict[str, Callable[..., Any]] = {
 }  # fmt: skip
 OF_ONE: dict[str, Callable[..., Any]] = {
     "abs": abs, "sqrt": square_root, "ln": math.log, "float": operator.pos,
-    "percent": lambda x: x / 100, "factorial": counting(math.factorial),
+    "percent": percent, "factorial": counting(math.factorial),
     "int": as_shown(math.trunc),
     **{name: as_shown(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
     **{name: circular(getattr(math, name)) for name in ("sin", "cos", "tan")},
@@ -144,22 +191,22 @@ OF_ONE: dict[str, Callable[..., Any]] = {
        "sinh cosh tanh degrees radians".split()},
 }  # fmt: skip
 OPERATIONS: dict[Any, Callable[..., Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
+    ast.Add: add, ast.Sub: subtract, ast.Mult: operator.mul, ast.Div: operator.truediv,
     ast.FloorDiv: as_shown(operator.floordiv), ast.Mod: as_shown(operator.mod), ast.Pow: power,
-    ast.USub: operator.neg, ast.UAdd: operator.pos, **OF_A_LIST, **OF_TWO, **OF_ONE,
+    ast.USub: negate, ast.UAdd: operator.pos, **OF_A_LIST, **OF_TWO, **OF_ONE,
 }  # fmt: skip
 NEVER_ZERO = (ast.Mult, ast.Div, ast.Pow, "pow", "exp", "prod", "sqrt", "cbrt")
 
 
 def number(literal: object) -> Fraction:
     if not isinstance(literal, Fraction):
-        raise ToolError("that is not a plain number. Write digits, such as 1234.5.")
+        raise ToolError("that is not a plain number. Write it in digits.")
     return literal
 
 
 def constant(name: str) -> float:
     if name not in CONSTANTS:
-        raise ToolError(f"unknown name {name!r}. A name lasts for one call: write its number.")
+        raise ToolError(f"unknown name {name!r}. {NO_EQUATIONS}")
     return CONSTANTS[name]
 
 
@@ -172,7 +219,7 @@ def apply(operation: str | ast.AST, values: list[Value]) -> Number:
     if key in OF_A_LIST and len(values) == 1 and isinstance(values[0], list):
         values = values[0]
     if not values or any(isinstance(value, list) for value in values):
-        raise ToolError(f"{name} needs numbers. A list goes into a function, as in sum([1, 2]).")
+        raise ToolError(f"{name} needs numbers. Put a list in a function, such as sum or mean.")
     try:
         result = OPERATIONS[key](*values)
     except ZeroDivisionError:
@@ -206,7 +253,7 @@ def format_results(results: list[tuple[str, Value]]) -> str:
 def format_number(value: Value) -> str:
     """Every digit, if they come to an end soon. Otherwise twelve, which is past a float's noise."""
     if isinstance(value, list):
-        raise ToolError("that is a list. Calculate one thing at a time, or use sum([...]).")
+        raise ToolError("that is a list. Calculate one thing at a time, or put it in sum.")
     if isinstance(value, float):
         return f"{value + 0:.{SHOWN_DIGITS}g}"
     whole_digits = len(str(int(abs(value))))

@@ -16,9 +16,9 @@ from reactloop.toolbox.calculator import arithmetic
 MAX_CHARS = 10_000
 MAX_BRACKETS = 50  # one inside another
 MAX_DEPTH = 400  # of the tree, so also the terms of a sum written with +
-ADVICE = "Write numbers and operators only, such as (18 + 24) / 2."
-EQUATION = "syntax error: it solves no equation. Put a name alone before each =, as in x = 9 - 2."
-STRAY_COMMA = "a comma cannot stand there. Put a list in a function: sum, mean, min or max(1, 2)."
+ADVICE = f"Write no units or other words. {arithmetic.NO_EQUATIONS}"
+EQUATION = f"only a name may stand before an equals sign. {arithmetic.NO_EQUATIONS}"
+STRAY_COMMA = "a comma cannot stand there. Put a list in a function: sum, mean, min or max."
 AMBIGUOUS_COMMA = (
     "the comma in {} is ambiguous: it may be the number {}, or the two numbers {}. Write decimals "
     "with a point, large numbers without separators, and a space after each comma of a list."
@@ -34,24 +34,25 @@ SYMBOLS = str.maketrans(
     | {"π": "pi", "^": "**"}
 )  # fmt: skip
 LITERAL = r"(?<![\w.])(\d++(?:\.\d++)?(?:e[-+]?\d++)?|\.\d++)"
+QUANTITY = r"(?<![\w.])(\d++(?:\.\d++)?(?:e[-+]?\d++)?|\.\d++|_\d++_)"  # or a name's placeholder
 GROUPED = r"(?<![\w.])[1-9]\d{{0,2}}(?:{0}\d{{3}}(?!\d))++"  # 2,102,650 or 2 102 650
 REWRITES = [
     (r"\b(?:math|np|numpy|statistics)\.", ""),
     (r"(?<=[\d)])(?<!\b0)\s?x\s?(?=[\d(])| x | times ", " * "),
     (r" mod ", " % "),
-    (rf"√ ?{LITERAL}", r"sqrt(\1)"),
+    (rf"√ ?{QUANTITY}", r"sqrt(\1)"),
     (r"√", "sqrt"),
     (rf"{LITERAL}!(?!!)", r"factorial(\1)"),
     (rf"{LITERAL} ?(?:°(?![cf])|degrees?\b)(?= ?\))", r"radians(\1)"),
     # 10 % 3 and 10 % -3 are remainders. 10% * 3 and 10% - 3 are percentages.
-    (rf"{LITERAL}(?: ?percent\b|%(?! ?[\w(.])| %(?! ?[-+]?[\w(.])| ?%(?= ?of\b))", r"percent(\1)"),
+    (rf"{QUANTITY}(?: ?percent\b|%(?! ?[\w(.])| %(?! ?[-+]?[\w(.])| ?%(?= ?of\b))", r"percent(\1)"),
     (r"(?<=\)) ?of\b", " *"),
 ]
 TWO_READINGS = [  # what is written, and its readings
     (r"/ ?([\d.]++) ?[*x] ?(10 ?\*\* ?\(?-?\d++\)?)", r"/ (\1 * \2)", r"* \2 / \1"),
     (r"/ ?([\d.]++) ?(\([^()]*+\)|pi\b)", r"/ (\1 * \2)", r"/ \1 * \2"),
-    (r"/ ?([\d.]++ ?%) ?of\b ?([\d.]*+)", r"/ (\1 * \2)", r"/ \1 * \2"),
-    (r"(?<![\d.])([\d.]++)%(?: ?(\([^()]*+\)?)| ([\d.]++))", r"\1% * \2\3", r"\1 mod \2\3"),
+    (r"/ ?([\d._]++ ?%) ?of\b ?([\d._]*+)", r"/ (\1 * \2)", r"/ \1 * \2"),
+    (r"(?<![\d._])([\d._]++)%(?: ?(\([^()]*+\)?)| ([\d._]++))", r"\1% * \2\3", r"\1 mod \2\3"),
     (rf"(?<![\d.])(\d\d?) ?/ ?(\d\d?) ?({'|'.join(POWERS)})\b", r"\1 \3 / \2", r"\1 / (\2 \3)"),
 ]
 DATE = re.compile(
@@ -73,6 +74,7 @@ def steps(expression: str) -> list[tuple[str, str]]:
     """The steps of "a = 2; a + 1", each with its name: [("a", "2"), ("", "a + 1")]."""
     if len(expression) > MAX_CHARS:
         raise ToolError(f"the expression is too long (over {MAX_CHARS:,} characters). Split it.")
+    refuse_mixed_currencies(expression)
     text = FENCE.sub("", expression).strip().strip(QUOTES)
     text = LINE_END.sub(";", text) if NAMED_STEP.match(text) else text
     parts = [part.strip() for part in NEXT_STEP.split(text) if part.strip()]
@@ -87,11 +89,17 @@ def parse(expression: str, names: Iterable[str] = ()) -> ast.expr:
     used = sorted((name for name in names if name and name in expression), key=len, reverse=True)
     aside = {f"_{number}_": name for number, name in enumerate(used)}
     for mark, name in aside.items():
-        expression = re.sub(rf"(?<![^\W\d]){name}(?!\w| ?\()", f" {mark} ", expression)
-    text = normalise(expression)
+        expression = re.sub(rf"(?<![^\W\d]){name}(?!\w| ?\()", mark, expression)
+
+    def with_names(text: str) -> str:
+        return re.sub(r"_\d+_", lambda mark: aside.get(mark[0], mark[0]), text)
+
+    try:
+        text = normalise(expression)
+    except ToolError as refusal:
+        raise ToolError(with_names(str(refusal))) from None
     if text.split() != expression.split():
-        shown = re.sub(r"_\d+_", lambda mark: aside.get(mark[0], mark[0]), text)
-        note("notation", f"read as {shorten(shown, 200)}")
+        note("notation", f"read as {shorten(with_names(text), 200)}")
     if "=" in text:
         raise ToolError(EQUATION)
     try:
@@ -101,9 +109,7 @@ def parse(expression: str, names: Iterable[str] = ()) -> ast.expr:
     except SyntaxError:
         raise ToolError(f"not an arithmetic expression, or a syntax error. {ADVICE}") from None
     except (RecursionError, MemoryError):
-        raise ToolError(
-            "the expression is nested too deeply. Split it, or use sum([...])."
-        ) from None
+        raise ToolError("the expression is nested too deeply. Split it into named steps.") from None
     prepare(tree, text)
     for node in ast.walk(tree):
         if isinstance(node, ast.Name):
@@ -111,10 +117,14 @@ def parse(expression: str, names: Iterable[str] = ()) -> ast.expr:
     return tree
 
 
+def refuse_mixed_currencies(expression: str) -> None:
+    if len(set(expression) & set(CURRENCIES)) > 1:
+        raise ToolError("that mixes currencies. Convert them to one first.")
+
+
 def normalise(expression: str) -> str:
     text = FENCE.sub("", expression).strip().strip(QUOTES)
-    if len(set(text) & set(CURRENCIES)) > 1:
-        raise ToolError("that mixes currencies. Convert them to one first.")
+    refuse_mixed_currencies(text)
     text = re.sub("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+", lambda power: f"**({power[0].translate(SUPERSCRIPTS)})", text)
     text = re.sub(r"(?<!\d)(\d*+) ?([¼-¾⅐-⅞])", vulgar_fraction, text)
     text = text.translate(SYMBOLS).lower().rstrip("=? \n").removeprefix("=")
@@ -215,22 +225,9 @@ def prepare(tree: ast.expr, text: str) -> None:
     while waiting:
         node, depth = waiting.pop()
         if depth > MAX_DEPTH:
-            raise ToolError("the expression is nested too deeply. Split it, or use sum([...]).")
+            raise ToolError("the expression is nested too deeply. Split it into named steps.")
         if isinstance(node, ast.Constant) and type(node.value) in (int, float):
             node.value = exact(text[node.col_offset : node.end_col_offset])
-        if (
-            isinstance(node, ast.BinOp)
-            and isinstance(node.op, ast.Add | ast.Sub)
-            and is_percent(node.right)
-        ):
-            left = text[node.left.col_offset : node.left.end_col_offset]
-            if left not in ("1", "1.0") and not re.match(
-                r"(1 ?[-+] ?)?percent\([\d.]+\)($| ?[-+])", left
-            ):
-                raise ToolError(
-                    "adding a percentage is ambiguous: 200 + 10% may be 200 * (1 + 10%), "
-                    "or 200 + 0.1. Write the one that you mean."
-                )
         waiting += [(child, depth + 1) for child in ast.iter_child_nodes(node)]
 
 
@@ -240,7 +237,3 @@ def exact(literal: str) -> Any:
     if len(literal) + abs(float(literal.partition("e")[2] or 0)) > arithmetic.MAX_DIGITS:
         raise ToolError(arithmetic.TOO_LARGE)
     return Fraction(literal)
-
-
-def is_percent(node: ast.expr) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "id", "") == "percent"
