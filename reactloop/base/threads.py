@@ -87,7 +87,7 @@ def time_limit(seconds: float) -> Iterator[None]:
 def deadlines_paused() -> Iterator[None]:
     """The time that a person takes does not count against the tools that wait for them."""
     started = time.monotonic()
-    paused = [work for work in enclosing() if work.future.running() and not work.is_overdue]
+    paused = [work for work in enclosing() if not work.is_overdue]
     for work in paused:
         work.paused = True
     try:

@@ -13,6 +13,7 @@ from reactloop.base.notes import assigned
 from reactloop.run.answer import Step
 from reactloop.run.calls.execution import Call
 from reactloop.run.calls.signature import Tool
+from reactloop.run.supervision import supervision
 
 Approve = Callable[[str, Any], object] | None  # approve(name, argument): only True runs the call
 asking_about: ContextVar[Tool | None] = ContextVar("asking_about", default=None)
@@ -29,7 +30,10 @@ class Family:
 
     def verdict_on(self, call: Call, argument: Any) -> object:
         """True if all agree. Or else the first other thing that one of them returned."""
-        for approve, agent in self.approvers:
+        approvers, outside = list(self.approvers), supervision.get()
+        if outside.confirm and call.tool.acts and not (outside.unless_approve and approvers):
+            approvers.append((outside.confirm, "structured"))
+        for approve, agent in approvers:
             with threads.deadlines_paused(), self.asking, assigned(asking_about, call.tool):
                 threads.raise_if_cancelled()
                 verdict = threads.in_caller_thread(

@@ -21,8 +21,8 @@ def repeated(run: Run) -> Step | None:
             return other_step  # it runs once, whatever came of it and whatever happened since
     recent = [] if call.tool.polls else since_last_news(run.steps[:-1], step.round)
     same = [old for old in recent if old.ran and old.checked == step.checked]
-    did_nothing = not any(inner.tool_calls for old in same for inner in old.inner)  # of sub-agents
-    if same and same[-1].failed and did_nothing and len(same) < PATIENCE:
+    made = [other for old, other in run.family.calls if same and old is same[-1]]
+    if made and made[0].may_work_later and len(same) < PATIENCE:
         note("tried_again", "this call failed before, so it may be made again")
         return None
     return same[-1] if same else None

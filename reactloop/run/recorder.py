@@ -29,6 +29,7 @@ from reactloop.run.calls.signature import BadCall
 from reactloop.run.events import Event, Listener, Writing
 from reactloop.run.overflow import shorten_history
 from reactloop.run.prompt import Prompt, load_prompt
+from reactloop.run.supervision import listening, supervision
 
 Tools = Iterable[Any] | None  # functions, registered names, agents
 OnStep = Callable[[Step], object] | None
@@ -123,14 +124,15 @@ class Run:
     ) -> Iterator[None]:
         """Within this the run is shown, and an error is given the steps so far."""
         self.on_step, self.is_shown = on_step, verbose
-        self.listeners, self.is_followed = [listener] if listener else [], bool(listener)
+        self.listeners = [one for one in (listener, supervision.get().listener) if one]
+        self.is_followed = bool(self.listeners)
         if verbose:
             screen = screens.choose()
             self.listeners.insert(0, display.follower(screen))
             self.is_followed |= screen.live
         try:
             self.emit(Event("start", answer=self.answer))
-            with assigned(note_taker, self.note):
+            with assigned(note_taker, self.note), listening(None):
                 yield
         except BaseException as error:
             self.on_step = None

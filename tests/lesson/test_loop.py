@@ -93,11 +93,10 @@ def test_named_quantities_reach_the_calculator_as_one_argument():
     assert answer.steps[0].observation == "a = 6; b = 42"
 
 
-def test_a_failed_call_may_be_retried():
-    results = iter(["Error: busy", "Error: busy", "42"])
-    answer, _ = run(*[act("lambda", "x")] * 3, DONE, tools=[lambda text: next(results)])
-    assert answer.stop_reason == "answered"
-    assert answer.steps[2].observation == "42"
+def test_a_call_that_failed_for_its_argument_is_not_run_again():
+    answer, _ = run(*[act("calculate", "1 / 0")] * 3, DONE)
+    assert answer.tool_calls == {"calculate": 1}
+    assert notes(answer) == ["repeat", "repeat", "move_on"]
 
 
 def test_the_last_call_asks_for_an_answer_and_runs_no_action():

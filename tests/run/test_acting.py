@@ -134,7 +134,7 @@ def wrapped():
         (ConnectFourError, {}, 3, 1),
         (asyncio.CancelledError, {}, 1, 1),
         (KeyError, {}, 1, 1),
-        (KeyError, {}, 2, 2),
+        (KeyError, {}, 2, 1),
         (KeyError, {"acts": True}, 2, 1),
         (RuntimeError("HTTP 502"), {}, 3, 1),
         (TimeoutError, {"polls": True}, 2, 2),

@@ -35,6 +35,7 @@ class Call:
         self.is_harmless = tool.read_only or tool.polls  # to make again
         self.is_in_doubt = False  # nobody knows whether it had its effect
         self.broke_off = False  # it raised an error that does not tell
+        self.may_work_later = False  # it timed out, or met a transient network error
         told = {name: self.values[name] for name in arguments if not self.is_default(name)}
         self.key = json.dumps([tool.name, told], sort_keys=True, default=repr)  # however spelled
 
@@ -57,6 +58,7 @@ class Call:
             return text
         except Cancelled:
             threads.raise_if_cancelled()  # it was not this tool's time that ran out
+        self.may_work_later = True
         note("timeout", f"{self.tool.name} was left behind after {self.seconds:g} s")
         doubt = "It may have acted, or be still running, so it is not run again."
         advice = doubt if self.is_in_doubt else "Try another way."
@@ -83,6 +85,7 @@ class Call:
             raise
         except BaseException as error:  # SystemExit and CancelledError too
             threads.raise_if_cancelled()  # its time was up, and that has been reported
+            self.may_work_later = retry.is_passing(error)
             note("tool_error", f"{name} raised {for_the_student(error)}")
             said = f"{type(error).__name__}: {str(error).rstrip('.')}"
             self.broke_off = not is_plain(error) or bool(NO_REPLY.match(f"Error: {said}"))
