@@ -1,23 +1,42 @@
-"""Models that are no language model of ours: a script of replies, or a user's function."""
+"""Two stand-ins for a language model: a script of replies, and a user's own function."""
 
+import json
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from reactloop.base import threads
-from reactloop.base.errors import ModelError
+from reactloop.base.errors import InputError, ModelError
 from reactloop.base.messages import Message, Reply, Schema
-from reactloop.base.text import encodable
+from reactloop.base.text import encodable, shorten
 from reactloop.models.hosted import faults
 from reactloop.models.protocol import Model, OnText
 
+ScriptedCall = dict[str, Any]  # {"tool_name": "calculate", "arguments": {"expression": "6 * 7"}}
+ScriptedReply = str | ScriptedCall | list[ScriptedCall]
+SCRIPT_FORMAT = (
+    'Each reply is a string, a call such as {"tool_name": "calculate", "arguments": '
+    '{"expression": "6 * 7"}}, or a list of calls. Write a typed answer as a string of JSON.'
+)
+
 
 class ScriptedModel(Model):
-    """Gives these replies in order, whatever it is asked. `requests` keeps what it was sent."""
+    """A model that gives fixed replies in order, whatever it is asked.
+
+    A reply is a string, a call written as a dict, or a list of such calls.
+    `requests` keeps the messages of every request, so that a test can check them.
+    """
 
     name = "scripted replies (not a language model)"
 
-    def __init__(self, replies: Iterable[str]) -> None:
-        self.replies = iter([replies] if isinstance(replies, str) else replies)
+    def __init__(self, replies: Iterable[ScriptedReply] | ScriptedReply) -> None:
+        script = [replies] if isinstance(replies, str | dict) else replies
+        if not isinstance(script, Iterable):
+            raise InputError(f"ScriptedModel takes a list of replies. {SCRIPT_FORMAT}")
+        # A list is checked at once. A generator may be endless, so it is checked as it is read.
+        texts: Iterable[str] = map(reply_as_text, script)
+        if isinstance(script, list | tuple):
+            texts = list(texts)
+        self.replies = iter(texts)
         self.requests: list[list[Message]] = []
 
     def __call__(
@@ -26,6 +45,7 @@ class ScriptedModel(Model):
         schemas: list[Schema] | None = None,
         on_text: OnText | None = None,
     ) -> Reply:
+        """Return the next reply of the script."""
         self.requests.append(list(messages))
         reply = next(self.replies, None)
         if reply is None:
@@ -33,8 +53,38 @@ class ScriptedModel(Model):
         return as_reply(reply)
 
 
+def reply_as_text(reply: object) -> str:
+    """Return a scripted reply as a model would write it. Both agents read a call in JSON."""
+    if isinstance(reply, str):
+        return reply
+    problem = f"ScriptedModel cannot use the reply {shorten(repr(reply), 100)}."
+    calls = reply if isinstance(reply, list) else [reply]
+    if not calls or not all(is_call(call) for call in calls):
+        raise InputError(f"{problem} {SCRIPT_FORMAT}")
+    whole_calls = [
+        {"tool_name": call["tool_name"], "arguments": call.get("arguments", {})} for call in calls
+    ]
+    try:
+        return json.dumps(whole_calls if len(calls) > 1 else whole_calls[0], ensure_ascii=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{problem} {error}. Write the arguments as a model would: with strings, numbers, "
+            "lists and dicts."
+        ) from None
+
+
+def is_call(value: object) -> bool:
+    """Return whether a value is a dict with a tool's name, perhaps arguments, and nothing else."""
+    if not isinstance(value, dict) or not value.keys() <= {"tool_name", "arguments"}:
+        return False
+    name = value.get("tool_name")
+    return isinstance(name, str) and name != "" and isinstance(value.get("arguments", {}), dict)
+
+
 class FunctionModel(Model):
-    def __init__(self, function: Callable[[list[Message]], Any]) -> None:
+    """A user's function from messages to a string, used as the model. It may be async."""
+
+    def __init__(self, function: Callable[[list[Message]], object]) -> None:
         self.function = function
         self.name = f"the function {getattr(function, '__name__', type(function).__name__)}"
 
@@ -44,17 +94,21 @@ class FunctionModel(Model):
         schemas: list[Schema] | None = None,
         on_text: OnText | None = None,
     ) -> Reply:
+        """Call the function on a copy of the messages. Any error becomes a ModelError."""
         try:
             result = threads.resolve(self.function([dict(message) for message in messages]))
         except ModelError:
             raise
         except Exception as error:
-            said = f"{type(error).__name__}: {error}"
-            raise faults.explain(error, said, self.name, "Check that function.") from error
+            cause = f"{type(error).__name__}: {error}"
+            raise faults.explain(error, cause, self.name, "Check that function.") from error
         if result is not None and not isinstance(result, str):
             raise ModelError(f"{self.name} returned a {type(result).__name__}. Return a string.")
         return as_reply(result or "")
 
 
 def as_reply(text: str) -> Reply:
-    return text if isinstance(text, Reply) else Reply(encodable(text))
+    """Wrap a string in a Reply. A Reply is returned as it is, with its token counts."""
+    if isinstance(text, Reply):
+        return text
+    return Reply(encodable(text))

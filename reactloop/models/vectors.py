@@ -1,8 +1,12 @@
-"""A text as 384 numbers, close to those of texts that mean the same (all-MiniLM-L6-v2)."""
+"""Embeddings: a text as 384 numbers, which are close to those of texts that mean the same.
+
+The encoder is all-MiniLM-L6-v2. It is downloaded on first use.
+"""
 
 import os
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
@@ -10,45 +14,73 @@ from filelock import FileLock
 from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.text import shorten
+from reactloop.models.local import pinned
+
+MAX_TOKENS = 256  # the encoder was trained on no longer texts, so the rest is cut off
 
 
 def is_installed() -> bool:
-    return all(map(find_spec, ("onnxruntime", "tokenizers")))
+    """Return whether the packages that run the encoder are installed."""
+    return all(find_spec(package) for package in ("onnxruntime", "tokenizers"))
+
+
+def is_downloaded() -> bool:
+    """Return whether the encoder is on disk, so that `embed` will make no request."""
+    return all((encoder_folder() / file.name).exists() for file in pinned.ENCODER_FILES)
+
+
+def encoder_folder() -> Path:
+    """Return the folder that holds the encoder's files."""
+    return settings.folder("models") / pinned.ENCODER.replace("/", "--")
+
+
+def download_encoder() -> None:
+    """Download those files of the encoder that are missing. Raise InputError if that fails."""
+    from reactloop.models.local import hub  # it imports requests, which is slow
+
+    folder = encoder_folder()
+    try:
+        with FileLock(f"{folder}.lock"):
+            for file in pinned.ENCODER_FILES:
+                target = folder / file.name
+                if not target.exists():
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    hub.download(file, folder).replace(target)
+    except (OSError, ModelError) as error:
+        cause = shorten(settings.without_keys(str(error)), 160).rstrip(".")
+        raise InputError(
+            f"Cannot fetch {pinned.ENCODER} (24 MB): {cause}. "
+            "Check the network, and HF_ENDPOINT if you have set it."
+        ) from None
 
 
 @cache
 def load() -> tuple[Any, Any]:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read on import
+    """Return the encoder's tokenizer and its ONNX session. Neither package has types."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads this when it is imported
     import onnxruntime
     from tokenizers import Padding, Tokenizer, Truncation
 
-    from reactloop.models.local import hub, pinned
-
-    folder = settings.folder("models") / pinned.ENCODER.replace("/", "--")
-    try:
-        with FileLock(f"{folder}.lock"):
-            for file in pinned.ENCODER_FILES:
-                if not (target := folder / file.name).exists():
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    hub.download(file, folder).replace(target)
-    except (OSError, ModelError) as error:
-        cause = shorten(settings.without_keys(str(error)), 160)
-        raise InputError(f"Cannot fetch {pinned.ENCODER} (24 MB): {cause}") from None
-    words, weights = (str(folder / file.name) for file in pinned.ENCODER_FILES)
-    tokenizer = Tokenizer.from_file(words)
-    tokenizer.truncation, tokenizer.padding = Truncation(max_length=256), Padding()
-    return tokenizer.compile(), onnxruntime.InferenceSession(weights)
+    if not is_downloaded():
+        download_encoder()
+    tokenizer_file, weights_file = (encoder_folder() / file.name for file in pinned.ENCODER_FILES)
+    tokenizer = Tokenizer.from_file(str(tokenizer_file))
+    tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
+    tokenizer.padding = Padding()
+    return tokenizer.compile(), onnxruntime.InferenceSession(str(weights_file))
 
 
 def embed(text: str) -> list[float]:
+    """Return a text's vector. Its length is 1, so the dot product of two is their similarity."""
     import numpy as np
 
-    tokenizer, model = load()
-    ids = np.array([tokenizer.encode_batch([text])[0].ids], dtype=np.int64)
+    tokenizer, session = load()
+    token_ids = np.array([tokenizer.encode_batch([text])[0].ids], dtype=np.int64)
     inputs = {
-        "input_ids": ids,
-        "attention_mask": np.ones_like(ids),
-        "token_type_ids": np.zeros_like(ids),
+        "input_ids": token_ids,
+        "attention_mask": np.ones_like(token_ids),
+        "token_type_ids": np.zeros_like(token_ids),
     }
-    vector = model.run(None, inputs)[0][0].mean(axis=0)
-    return [float(x) for x in vector / np.linalg.norm(vector)]
+    token_vectors = session.run(None, inputs)[0][0]
+    vector = token_vectors.mean(axis=0)
+    return [float(number) for number in vector / np.linalg.norm(vector)]

@@ -11,7 +11,8 @@ from types import SimpleNamespace
 import pytest
 from loopback import Response, save
 
-from reactloop import ModelError
+from reactloop import InputError, ModelError
+from reactloop.models import vectors
 from reactloop.models.local import convert, engine, machine, pinned, weights
 
 CONTENT = "GGUF" + "weights " * 40_000
@@ -85,6 +86,15 @@ def test_a_refused_file_leads_to_converting_which_ctrl_c_does_not_spoil(hub, mon
     assert weights.find(DEFAULT).read_text() == "Q4_K_M"
     assert files() == {".gguf"}
     assert sum(DEFAULT in request.path for request in hub.received) == 1
+
+
+def test_only_a_missing_language_model_points_to_react_model(hub):
+    hub.plays(Response(status=404))
+    with pytest.raises(ModelError, match=r"HTTP 404.*Check the name in REACT_MODEL"):
+        weights.find("some/model")
+    with pytest.raises(InputError, match=r"HTTP 404(?!.*REACT_MODEL).*HF_ENDPOINT"):
+        vectors.download_encoder()
+    assert not vectors.is_downloaded()
 
 
 def test_a_gated_repository(hub):

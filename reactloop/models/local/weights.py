@@ -1,4 +1,4 @@
-"""Finding the embedded model's GGUF file: on disk, or downloaded once."""
+"""Finding the embedded model's GGUF file: it is on disk, or it is downloaded once."""
 
 import shutil
 import sys
@@ -15,36 +15,56 @@ from reactloop.models.local import hub, pinned
 USE_A_KEY = "To use a hosted model instead, set OPENAI_API_KEY or REACT_MODEL (see .env.example)."
 
 
+def is_file_name(source: str) -> bool:
+    """Return whether a model is named as FILE.gguf, and not as OWNER/REPO."""
+    return source.lower().endswith(".gguf")
+
+
 def file_of(repo: str) -> Path:
+    """Return the path at which a repository's model is kept, once it is downloaded."""
     return settings.folder("models") / f"{repo.replace('/', '--')}.gguf"
 
 
 def find(source: str) -> Path:
-    """`source` is FILE.gguf or OWNER/REPO."""
-    if source.lower().endswith(".gguf"):
-        if not (path := Path(source).expanduser()).is_file():
+    """Return the GGUF file for FILE.gguf or OWNER/REPO. Download it if it is not here yet."""
+    if is_file_name(source):
+        path = Path(source).expanduser()
+        if not path.is_file():
             raise ModelError(
                 f"There is no model file {source}. Correct REACT_MODEL=local:FILE.gguf."
             )
         return path
     try:
-        if not (target := file_of(source)).exists():
+        target = file_of(source)
+        if not target.exists():
             fetch_once(source, target)
-    except (OSError, ValueError) as error:  # those of requests among them
-        cure = "Check the network and the free space in REACT_HOME"
-        if "CERTIFICATE_VERIFY_FAILED" in str(error) or "SSL_CERT_FILE" in str(error):
-            cure = "The hub's certificate is not trusted: set SSL_CERT_FILE to your proxy's"
-        elif retry.status_of(error) == 429:
-            cure = "The hub limits your address: wait, or set HF_TOKEN"
+    except hub.Gated:
+        raise  # its message has advice of its own
+    except hub.Refused as error:
+        raise ModelError(
+            f"{error} Check the name in REACT_MODEL. "
+            "If the model is private, set HF_TOKEN to a valid token."
+        ) from None
+    except (OSError, ValueError) as error:  # the errors of requests are among these
         cause = shorten(settings.without_keys(str(error)), 160)
         raise ModelError(
-            f"Cannot fetch the model {source}: {cause}. {cure}, then run again: "
+            f"Cannot fetch the model {source}: {cause}. {advice_for(error)}, then run again: "
             f"the download resumes. {USE_A_KEY}"
         ) from None
     return target
 
 
+def advice_for(error: Exception) -> str:
+    """Return what the user can do about a failed download."""
+    if "CERTIFICATE_VERIFY_FAILED" in str(error) or "SSL_CERT_FILE" in str(error):
+        return "The hub's certificate is not trusted: set SSL_CERT_FILE to your proxy's certificate"
+    if retry.status_of(error) == 429:
+        return "The hub limits requests from your address: wait, or set HF_TOKEN"
+    return "Check the network and the free space in REACT_HOME"
+
+
 def fetch_once(repo: str, target: Path) -> None:
+    """Fetch a model under a lock, so that two runs that start together download it once."""
     lock = FileLock(f"{target}.lock")
     try:
         lock.acquire(timeout=0)
@@ -61,13 +81,17 @@ def fetch_once(repo: str, target: Path) -> None:
 
 
 def fetch(repo: str, target: Path) -> None:
-    """An interrupted download stays in its folder, and the next run takes it from there."""
-    folder, weights = target.with_suffix(".download"), pinned.WEIGHTS.get(repo)
+    """Download a ready GGUF file, or else download the publisher's weights and convert them.
+
+    An interrupted download stays in its folder, and the next run goes on from there.
+    """
+    folder = target.with_suffix(".download")
+    weights = pinned.WEIGHTS.get(repo)
     say(f"The embedded model is not here yet. {USE_A_KEY}")
     ready = pinned.READY.get(repo) if weights else hub.published_gguf(repo)
     if ready:
         try:
-            download([ready], folder)[0].replace(target)
+            download([ready], folder)[ready.name].replace(target)
         except hub.Refused:
             if not weights:
                 raise
@@ -75,25 +99,26 @@ def fetch(repo: str, target: Path) -> None:
     if weights and not target.exists():
         from reactloop.models.local.convert import convert
 
-        parts = download(weights.files, folder, weights.converted_bytes)
-        say(f"Converting it for llama.cpp. This takes {weights.wait}, once.")
+        paths = download(weights.files, folder, weights.converted_bytes)
+        say(f"Converting it for llama.cpp. This takes {weights.conversion_time}, once.")
         with replacing(target) as draft:
-            named = {file.name: part for file, part in zip(weights.files, parts, strict=True)}
-            convert(named, draft, weights.quantisation)
+            convert(paths, draft, weights.quantisation)
     shutil.rmtree(folder)
 
 
-def download(files: list[hub.File], folder: Path, more_bytes: int = 0) -> list[Path]:
+def download(files: list[pinned.File], folder: Path, extra_bytes: int = 0) -> dict[str, Path]:
+    """Download files if the disk has room for them and `extra_bytes`. Return the paths by name."""
     size = sum(file.size for file in files)
-    needed = size + more_bytes - sum(hub.bytes_held(file, folder) for file in files)
+    needed = size + extra_bytes - sum(hub.bytes_downloaded(file, folder) for file in files)
     room = f"{needed / 1e9:.1f} GB of free disk space in {folder.parent}"
     if shutil.disk_usage(folder.parent).free < needed:
         raise ModelError(
             f"The model needs {room}. Free some, or set REACT_HOME to another disk. {USE_A_KEY}"
         )
     say(f"First use: downloading {files[0].repo}, {size / 1e9:.1f} GB. It needs {room}.")
-    return [hub.download(file, folder) for file in files]
+    return {file.name: hub.download(file, folder) for file in files}
 
 
 def say(text: str) -> None:
+    """Print a line to stderr at once, since a long wait follows it."""
     print(text, file=sys.stderr, flush=True)
