@@ -196,7 +196,7 @@ class Run:
                     raise
         threads.raise_if_cancelled()
         self.question_at = self.question_at or len(messages) - 1
-        self.reply = reply = replace(reply, text=self.clean(reply))
+        self.reply = reply = replace(reply, text=self.clean(reply), tool_names=tuple(self.tools))
         writing.pass_on(reply.text)
         step.reply, step.native_turn, step.messages = reply.text, reply.message, list(messages)
         step.cut_off, step.seconds = reply.cut_off, time.perf_counter() - self.step_started
