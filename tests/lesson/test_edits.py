@@ -97,17 +97,17 @@ def test_own_labels_for_the_thought_and_the_answer(monkeypatch):
 
 def test_a_students_prompt_and_tools_from_the_last_release_go_on_working(endpoint):
     shutil.copytree(ROOT / "tests/formats/student-files-2", ".", dirs_exist_ok=True)
-    Path("agent.py").write_text("from reactloop import check_tools_module")
+    Path("agent.py").write_text("from reactloop import check_tools_module\ndef react_agent(): ...")
     refused = python("-m", "reactloop", "ask", "Q").stderr
     assert "cannot import name 'check_tools_module'" in refused
-    assert "delete agent.py and run: reactloop new ." in refused
+    assert "rename agent.py and run: reactloop new ." in refused
 
     Path("agent.py").unlink()
     python("-m", "reactloop", "new", ".")
     endpoint.plays(act("search_web", "Nile"), act("fetch_wikipedia", "Seine"), SUM, DONE)
     shown = python("-m", "reactloop", "ask", "Q").stdout
     assert "6,650" in shown
-    assert "Seine: " in shown
+    assert 'Page "Seine": ' in shown
     assert "Observation: 42" in shown
     assert "Unless a rule says otherwise" in str(endpoint.bodies[0])
 
