@@ -1,5 +1,6 @@
 """What a search gives, from the web or from files, and how the model is shown it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from reactloop.base.text import shorten
@@ -18,15 +19,18 @@ def hit_count() -> int:
     return 2 if budget() < 2000 else 5
 
 
-def format_hits(hits: list[Hit]) -> str:
-    room = (budget() - 200) // len(hits)
+def page_label(title: str) -> str:
+    """Return the words that name a page in an observation, so that a model can cite the page."""
+    return f'Page "{shorten(title, 120)}"'
+
+
+def format_hits(hits: list[Hit], label: Callable[[str], str] = page_label) -> str:
+    """Return the hits as one observation: Page "Nile": It is long. (https://example.org/nile)"""
+    room_for_each = (budget() - 200) // len(hits)
     lines = []
     for hit in hits:
-        title, address = (
-            shorten(hit.title, 120),
-            f" ({shorten(hit.address, 300)})" if hit.address else "",
-        )
-        lines.append(
-            f"{title}: {shorten(hit.snippet, max(room - len(title + address), 100))}{address}"
-        )
+        name = label(hit.title)
+        address = f" ({shorten(hit.address, 300)})" if hit.address else ""
+        room = max(room_for_each - len(name) - len(address), 100)
+        lines.append(f"{name}: {shorten(hit.snippet, room)}{address}")
     return "\n".join(lines)

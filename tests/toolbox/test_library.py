@@ -22,7 +22,7 @@ def test_a_teachers_folder(encoding, line_end, monkeypatch):
     save(f"pages/{unicodedata.normalize('NFD', 'Orléans')}.txt", "On the Loire.")
     assert (
         search_web("capital of cote d'azur")
-        == "(offline library)\nCôte d’Azur: Its capital is Nice."
+        == '(offline library)\nPage "Côte d’Azur": Its capital is Nice.'
     )
     assert "sunny" in fetch_wikipedia("côte d'azur")
     assert "Loire" in fetch_wikipedia("Orléans")
@@ -34,7 +34,7 @@ def test_a_library_is_indexed_again_only_when_it_changes(monkeypatch):
     monkeypatch.setenv("REACT_LIBRARY", "pages.jsonl")
     for count, fruit in enumerate(["apples", "plums and figs"], 1):
         save("pages.jsonl", "\n" + json.dumps({"Title": "A &amp; B", "text": fruit}) + "\n")
-        assert search_web(fruit) == search_web(fruit) == f"(offline library)\nA & B: {fruit}"
+        assert search_web(fruit) == search_web(fruit) == f'(offline library)\nPage "A & B": {fruit}'
         assert len(built) == count
     assert search_web("apples").startswith("Error: no results")
 
@@ -43,7 +43,7 @@ def test_a_library_is_indexed_again_only_when_it_changes(monkeypatch):
     "query", ["population of Paris in 2024", "paris population 2024", "Paris population"]
 )
 def test_the_page_that_a_query_names_comes_first(query):
-    assert search_web(query).split("\n")[1].startswith("Paris: ")
+    assert search_web(query).split("\n")[1].startswith('Page "Paris": ')
 
 
 @pytest.mark.parametrize(
@@ -54,14 +54,14 @@ def test_the_page_that_a_query_names_comes_first(query):
     ],
 )
 def test_a_named_page_that_says_nothing_of_the_rest_does_not(query, title):
-    assert search_web(query).split("\n")[1].startswith(f"{title}: ")
+    assert search_web(query).split("\n")[1].startswith(f'Page "{title}": ')
 
 
 @pytest.mark.parametrize("query", ["Zürich", "Zu\u0308rich", "zurich"])
 def test_accents_however_they_are_typed(monkeypatch, query):
     save("pages.jsonl", '{"title": "Limmat", "text": "It flows through Zürich."}')
     monkeypatch.setenv("REACT_LIBRARY", "pages.jsonl")
-    assert search_web(query).endswith("Limmat: It flows through Zürich.")
+    assert search_web(query).endswith('Page "Limmat": It flows through Zürich.')
 
 
 def test_a_passage_brings_the_neighbour_that_has_the_other_words(monkeypatch):
@@ -119,7 +119,10 @@ def test_the_sample_covers_the_exercises_and_holds_no_weather():
 def test_a_heading_leads_to_its_text(monkeypatch, heading):
     monkeypatch.setenv("REACT_LIBRARY", "pages")
     save("pages/a.md", f"# Lab safety\n\n{heading}Leave by the east stairs.\n\n## Spills\n\nMop.")
-    assert search_web("fire") == "(offline library)\nLab safety: Fire: Leave by the east stairs."
+    assert (
+        search_web("fire")
+        == '(offline library)\nPage "Lab safety": Fire: Leave by the east stairs.'
+    )
     assert "#" not in fetch_wikipedia("Lab safety")
 
 
@@ -140,7 +143,7 @@ def test_french_and_chinese_notes(monkeypatch, query, title):
     }
     for name, text in texts.items():
         save(f"pages/{name}.txt", text)
-    assert search_web(query) == f"(offline library)\n{title}: {texts[title]}"
+    assert search_web(query) == f'(offline library)\nPage "{title}": {texts[title]}'
 
 
 def test_documents_are_read_and_every_other_file_is_named(monkeypatch, capsys):

@@ -37,13 +37,13 @@ def web(server, monkeypatch, waits):
 
 def test_title_snippet_and_address(web):
     web(duck=Response(DUCK))
-    assert search_web("Nile") == "Nile: It is long. (https://a.example/nile)"
+    assert search_web("Nile") == 'Page "Nile": It is long. (https://a.example/nile)'
 
 
 def test_the_old_package_is_second_and_keeps_quiet(web, recwarn):
     web(bing=Response(BING))
     filters = list(warnings.filters)
-    assert search_web("Nile") == "Nile: From Bing. (https://b.example/nile)"
+    assert search_web("Nile") == 'Page "Nile": From Bing. (https://b.example/nile)'
     assert warnings.filters == filters
     assert [w for w in recwarn if "renamed" in str(w.message)] == []
 
@@ -55,7 +55,7 @@ def test_tavily_is_third(web, server, monkeypatch):
             {"results": [{"title": "Nile", "url": "https://c.example", "content": "Wet."}]}
         )
     )
-    assert search_web("Nile") == "Nile: Wet. (https://c.example)"
+    assert search_web("Nile") == 'Page "Nile": Wet. (https://c.example)'
     assert [r.path for r in server.received if "tvly" in str(r.headers)] == ["/search"]
     web(search=Response({"detail": {"error": "bad key tvly-secret-key"}}, 401))
     assert "tavily: the key was refused, HTTP 401)" in search_web("Nile")

@@ -83,7 +83,7 @@ def budget(request, monkeypatch):
 def test_the_infobox_outlasts_a_long_introduction(mediawiki, online, budget, title):
     online(mediawiki)
     observation = fetch_wikipedia(title)
-    assert observation.startswith("Ada Byron: Ada Byron was a mathematician.")
+    assert observation.startswith('Page "Ada Byron": Ada Byron was a mathematician.')
     assert "\nDoctorate: Elm College\n" in observation
     assert len(observation) <= budget
 
@@ -98,10 +98,13 @@ def test_ten_rows_with_their_spans(mediawiki, online, budget):
 @pytest.mark.parametrize(
     ("title", "expected"),
     [
-        ("Ada Byron#bees", "Ada Byron: She kept bees in Devon."),
-        ("Ada Byron # later life", "Ada Byron: She kept bees in Devon."),
+        ("Ada Byron#bees", 'Page "Ada Byron": She kept bees in Devon.'),
+        ("Ada Byron # later life", 'Page "Ada Byron": She kept bees in Devon.'),
         ("Ada Byron#zebras", 'Error: "Ada Byron" says nothing on "zebras"'),
-        ("List of towers#Tower 77", "List of towers: Rank: 77; Name: Tower 77; Height: 423 m"),
+        (
+            "List of towers#Tower 77",
+            'Page "List of towers": Rank: 77; Name: Tower 77; Height: 423 m',
+        ),
         (
             "Mercury",
             '"Mercury" has several meanings. Fetch one of these exact titles: Mercury (planet)',
@@ -121,7 +124,7 @@ def test_one_request_for_the_exact_title_then_the_cache(server, online, monkeypa
     online(server.url)
     monkeypatch.setenv("REACT_CONTACT", "class@example.org")
     server.plays(Response({"parse": {"title": "Plato", "text": "<p>A thinker.</p>"}}))
-    assert fetch_wikipedia("Plato") == fetch_wikipedia("Plato") == "Plato: A thinker."
+    assert fetch_wikipedia("Plato") == fetch_wikipedia("Plato") == 'Page "Plato": A thinker.'
     (request,) = server.received
     assert "action=parse&page=Plato&redirects=1" in request.path
     assert re.match(r"reactloop/\S+ \(class@example.org\)", request.headers["User-Agent"])
@@ -152,7 +155,9 @@ def test_a_misspelling_gets_the_suggestions_titles(server, online):
 def test_a_failure_is_named_and_the_library_steps_in(server, online, response, said, requests):
     online(server.url)
     server.plays(response)
-    assert re.match(rf"\(offline library; Wikipedia.*{said}\)\nNile: ", fetch_wikipedia("Nile"))
+    assert re.match(
+        rf'\(offline library; Wikipedia.*{said}\)\nPage "Nile": ', fetch_wikipedia("Nile")
+    )
     assert len(server.received) == requests
 
 

@@ -9,7 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from reactloop.base import cached, settings
+from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.base.notes import announce
 from reactloop.models import vectors
@@ -24,11 +24,14 @@ MAX_EMBEDDED = 100_000  # passages. A larger folder is searched by its words alo
 BY_WORDS = "SELECT rowid FROM passages(?) ORDER BY bm25(passages, 2, 1, 0.25, 2) LIMIT ?"
 
 
-def documents_tool(path: str | PathLike[str]) -> Callable[[str], str]:
+def documents_tool(
+    path: str | PathLike[str], *, name: str = "search_documents", description: str | None = None
+) -> Callable[[str], str]:
     """A tool that searches a folder of documents. Each hit names its file."""
+    if not isinstance(name, str) or not name.isidentifier():
+        raise InputError(f'{name!r} cannot be a tool\'s name. Use one word, like "search_notes".')
     if not (source := Path(path).expanduser().resolve()).exists():
         raise InputError(f"There is no folder {path}. Check the path.")
-    cached.in_use.add(source)
     with closing(open_index(source)) as db:  # now, so that no tool's time limit counts this
         meanings = Meanings(source, db)
 
@@ -38,8 +41,11 @@ def documents_tool(path: str | PathLike[str]) -> Callable[[str], str]:
         with closing(open_index(source)) as db:
             rows = fused(by_words(db, query), meanings.nearest(db, query))
             hits = [hit_at(db, row) for row in rows[: hit_count() + 1]]
-        return format_hits(hits) if hits else "Error: no document has that. Try other words."
+        return format_hits(hits, str) if hits else "Error: no document has that. Try other words."
 
+    search_documents.__name__ = search_documents.__qualname__ = name
+    search_documents.__doc__ = description or search_documents.__doc__
+    search_documents.data_source = source  # type: ignore[attr-defined]
     mark(search_documents, {"read_only"})
     return search_documents
 

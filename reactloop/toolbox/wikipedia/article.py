@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from reactloop.base.text import fit, shorten
 from reactloop.run.recorder import budget
 from reactloop.toolbox import passages
+from reactloop.toolbox.hits import page_label
 
 FIRST_ROWS = 10
 FACT_CHARS = 130
@@ -45,14 +46,14 @@ def not_found(title: str, near: list[str]) -> str:
 
 def excerpt(article: Article, topic: str = "", beside: str = "") -> str:
     """`beside` is text that shares the observation."""
-    room = budget() - len(beside) - len(article.title) - 30
+    room = budget() - len(beside) - len(page_label(article.title)) - 30
     if article.choices is not None:
         choices = "; ".join(fit(article.choices, room - 80))
         return f'"{article.title}" has several meanings. Fetch one of these exact titles: {choices}'
     lines = about(article, topic, room // 2) if topic else overview(article, room)
     if not lines:
         return f'Error: "{article.title}" says nothing on "{shorten(topic, 80)}". Try another word.'
-    return f"{article.title}: " + "\n".join(lines)
+    return f"{page_label(article.title)}: " + "\n".join(lines)
 
 
 def size(lines: list[str]) -> int:
