@@ -14,41 +14,42 @@ from pathlib import Path
 from typing import Any
 
 from reactloop.models import load_model
-from reactloop.sql import database, readonly
+from reactloop.sql import judge, readonly, writer
 
 ALL_ROWS = 100_000
 
 
 def same_rows(path: Path, sql: str, gold: str) -> bool:
-    """Rows in any order, and columns in any order; an extra column or row is wrong."""
+    """Return whether two queries give the same rows and columns, in any order."""
     with readonly.connect(path) as db:
         expected, found = (db.execute(query).fetchmany(ALL_ROWS) for query in (gold, sql))
 
-    def bag(rows: list[tuple[Any, ...]]) -> Counter[tuple[str, ...]]:
-        return Counter(
-            tuple(sorted(f"{v:.6g}" if isinstance(v, float) else str(v) for v in row))
-            for row in rows
-        )
+    return Counter(map(comparable, expected)) == Counter(map(comparable, found))
 
-    return bag(expected) == bag(found)
+
+def comparable(row: tuple[object, ...]) -> tuple[str, ...]:
+    """Return a row's values as sorted texts, with decimal numbers rounded to six digits."""
+    texts = (f"{value:.6g}" if isinstance(value, float) else str(value) for value in row)
+    return tuple(sorted(texts))
 
 
 def measure(path: Path, question: dict[str, str]) -> dict[str, Any]:
+    """Ask one question, and return it with what came of it."""
     model, started = load_model(), time.perf_counter()
-    lookup = database.look_up(path, question["question"], model)
+    lookup = writer.look_up(path, question["question"], model)
     sql = lookup.attempts[-1]
+    doubt = judge.doubt_about(question["question"], sql, lookup.rows, model) if lookup.rows else ""
     return question | {
         "attempts": lookup.attempts,
         "ran": lookup.rows is not None,
         "right": lookup.rows is not None and same_rows(path, sql, question["sql"]),
-        "doubt": database.doubt_about(question["question"], sql, lookup.rows, model)
-        if lookup.rows
-        else "",
+        "doubt": doubt,
         "seconds": round(time.perf_counter() - started, 1),
     }
 
 
 def main() -> None:
+    """Ask the questions that have no saved result yet, and print the figures."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
@@ -63,7 +64,8 @@ def main() -> None:
             file.write_text(
                 json.dumps(measure(given.data / "chinook.sqlite", question)), encoding="utf-8"
             )
-        results.append(result := json.loads(file.read_text(encoding="utf-8")))
+        result = json.loads(file.read_text(encoding="utf-8"))
+        results.append(result)
         print(
             "right" if result["right"] else "wrong", result["attempts"], result["doubt"], flush=True
         )

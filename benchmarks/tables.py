@@ -12,6 +12,7 @@ from reactloop.sql.spreadsheets import as_database
 
 
 def row(number: int) -> str:
+    """Return one made-up order as a line of CSV."""
     day = f"20{random.randint(10, 25)}-{random.randint(1, 12):02}-{random.randint(1, 28):02}"
     city = random.choice(["Lyon", "Porto", "Leeds", "Málaga"])
     name = "".join(random.choices("abcdefghijklmnopqrstuvwxyz", k=9))
@@ -24,7 +25,8 @@ if __name__ == "__main__":
     rows = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
     with tempfile.TemporaryDirectory() as folder:
         os.environ["REACT_HOME"] = folder
-        with (path := Path(folder, "orders.csv")).open("w", encoding="utf-8") as file:
+        path = Path(folder, "orders.csv")
+        with path.open("w", encoding="utf-8") as file:
             file.write("id,name,city,day,price,paid\n")
             file.writelines(map(row, range(rows)))
         start = time.process_time()

@@ -1,91 +1,103 @@
-"""One sheet as one table, and what the user should know of the way that it was read."""
+"""Copying one sheet into a SQLite table. The id of each row is its line in the file."""
 
 import sqlite3
-from collections import defaultdict
 
 from reactloop.base.errors import InputError
+from reactloop.base.files import is_disk_error
 from reactloop.base.text import shorten
-from reactloop.sql import totals
-from reactloop.sql.readonly import in_quotes
-from reactloop.sql.schema import NOTES
-from reactloop.tables import header
+from reactloop.sql import metadata, table_notes, totals
+from reactloop.sql.tokens import quote_name
 from reactloop.tables.body import Body
-from reactloop.tables.cells import Sheet
-from reactloop.tables.columns import Format, formats
+from reactloop.tables.cells import Row, Sheet
+from reactloop.tables.columns import choose_formats
+from reactloop.tables.formats import ColumnFormat
+from reactloop.tables.header import find_header
 
-ADD_NOTE = f"INSERT INTO {in_quotes(NOTES)} VALUES (?, ?, ?)"
+UNIT_CHARS = 24
 
 
-def load(db: sqlite3.Connection, name: str, sheet: Sheet) -> list[str]:
-    body, table = Body(sheet, header.find(sheet)), in_quotes(name)
-    forms = dict(zip(column_names(body.header.cells), formats(body), strict=True))
-    declared = ", ".join(f"{in_quotes(column)} {form.kind}" for column, form in forms.items())
-    try:
-        db.execute(f"CREATE TABLE {table} ({declared})")
-    except (sqlite3.Error, UnicodeError) as error:
-        raise InputError(f"{sheet.place} cannot become a table: {error}. Rename it.") from None
-    suspects = insert(db, table, body, forms)
-    numbers = [in_quotes(column) for column, form in forms.items() if form.kind != "TEXT"]
-    if numbers[1:] and next(iter(forms.values())).kind == "INTEGER":  # it numbers the rows
-        del numbers[0]
-    ledger = totals.Ledger(db, table, numbers, sheet.place)
-    dropped, seeming = ledger.find(suspects) if numbers and suspects else ([], [])
-    db.executemany(f"DELETE FROM {table} WHERE _rowid_ = ?", zip(dropped, strict=True))
-    units = dict(zip(forms, body.header.units, strict=False))
-    for column, form in forms.items():
-        unit = form.unit or shorten(units.get(column, "").strip("-()"), 24)
-        db.execute(ADD_NOTE, [name, column, unit * (form.kind != "TEXT")])
-    aside = body.aside | {line: suspects[line] for line in dropped}
-    notes = [f"set aside {shown(aside)}"] if aside else []
-    if kept := {line: suspects[line] for line in seeming}:
-        notes.append(f"counted {shown(kept)} as data. If that is a total, delete it")
-    return [f"{sheet.place}: {note}." for note in notes + about_columns(forms)]
+def import_sheet(db: sqlite3.Connection, name: str, sheet: Sheet) -> None:
+    """Make the table `name` of a sheet, and record its units and the notes for the user."""
+    header = find_header(sheet)
+    body = Body(sheet, header)
+    formats = dict(zip(column_names(header.names), choose_formats(body), strict=True))
+    table = quote_name(name)
+    create_table(db, table, formats, sheet.place)
+    candidates = insert_rows(db, table, body, formats)
+
+    detector = totals.TotalsDetector(db, table, amount_columns(formats), sheet.place)
+    total_lines, doubtful_lines = detector.find_totals(candidates)
+    db.executemany(f"DELETE FROM {table} WHERE _rowid_ = ?", [(line,) for line in total_lines])
+    set_aside = body.set_aside | {line: candidates[line] for line in total_lines}
+    doubtful = {line: candidates[line] for line in doubtful_lines}
+    subtotal_lines = detector.find_unlabelled_subtotals()
+    doubtful |= {line: cells for line, cells in body.first_rows if line in subtotal_lines}
+
+    units = dict(zip(formats, header.units, strict=False))
+    for column, column_format in formats.items():
+        unit = column_format.unit or shorten(units.get(column, "").strip("-()"), UNIT_CHARS)
+        if unit and column_format.sql_type != "TEXT":
+            metadata.add_unit(db, name, column, unit)
+
+    # The notes that can change a result come first, since an observation may not have room for all.
+    notes = table_notes.about_doubtful_totals(doubtful)
+    notes += table_notes.about_columns(db, table, formats)
+    notes += table_notes.about_layout(body, set_aside)
+    metadata.add_notes(db, name, [*sheet.notes, *(f"{sheet.place}: {note}." for note in notes)])
 
 
 def column_names(cells: list[str]) -> list[str]:
-    names: dict[str, str] = {}
-    for at, cell in enumerate(cells, 1):
-        name = " ".join(cell.split()) or f"column_{at}"
-        while name.lower() in names or name.lower() == "_rowid_":
-            name += f"_{at}"
-        names[name.lower()] = name
-    return list(names.values())
+    """Return a name for each column. An empty or repeated name gets the column's number."""
+    names = []
+    taken = {"_rowid_"}
+    for number, cell in enumerate(cells, 1):
+        name = " ".join(cell.split()) or f"column_{number}"
+        while name.lower() in taken:
+            name += f"_{number}"
+        taken.add(name.lower())
+        names.append(name)
+    return names
 
 
-def insert(
-    db: sqlite3.Connection, table: str, body: Body, forms: dict[str, Format]
+def create_table(
+    db: sqlite3.Connection, table: str, formats: dict[str, ColumnFormat], place: str
+) -> None:
+    """Make the empty table. Raise InputError if SQLite refuses its name."""
+    columns = ", ".join(f"{quote_name(name)} {formats[name].sql_type}" for name in formats)
+    try:
+        db.execute(f"CREATE TABLE {table} ({columns})")
+    except (sqlite3.Error, UnicodeError) as error:
+        if is_disk_error(error):
+            raise
+        raise InputError(f"{place} cannot become a table: {error}. Rename it.") from None
+
+
+def insert_rows(
+    db: sqlite3.Connection, table: str, body: Body, formats: dict[str, ColumnFormat]
 ) -> dict[int, list[str]]:
-    """Each row's id is its line. Returns the rows that may be totals."""
-    names = ", ".join(map(in_quotes, forms))
-    sql = f"INSERT INTO {table} (_rowid_, {names}) VALUES (?{', ?' * len(forms)})"
-    suspects: dict[int, list[str]] = {}
-    chunk = []
+    """Insert the rows. Return the first, the last, and those labelled as totals, by their lines."""
+    names = ", ".join(quote_name(name) for name in formats)
+    sql = f"INSERT INTO {table} (_rowid_, {names}) VALUES (?{', ?' * len(formats)})"
+    candidates = dict(body.first_rows[:1])
+    last_rows: list[Row] = []
     for chunk in body.chunks():
         lines, rows = zip(*chunk, strict=True)
         columns = list(zip(*rows, strict=True))
-        db.executemany(sql, zip(lines, *map(Format.values, forms.values(), columns), strict=True))
-        if len(suspects) <= totals.MAX_TOTALS + 1:
-            suspects = (suspects or dict(chunk[:1])) | totals.labelled(chunk, columns)
-    return suspects | dict(chunk[-1:])
+        values = [
+            column_format.values(cells)
+            for column_format, cells in zip(formats.values(), columns, strict=True)
+        ]
+        db.executemany(sql, zip(lines, *values, strict=True))
+        if len(candidates) <= totals.MAX_TOTALS + 1:
+            candidates |= totals.labelled_rows(chunk, columns)
+        last_rows = chunk[-1:]
+    return candidates | dict(last_rows)
 
 
-def about_columns(forms: dict[str, Format]) -> list[str]:
-    """One note for all the columns of which the same is true."""
-    columns = defaultdict(list)
-    for column, form in forms.items():
-        if marks := [repr(shorten(mark, 30)) for mark in sorted(form.missing) if mark]:
-            columns[f"NULL stands for {listed(marks)}"].append(column)
-        if form.remark:
-            columns[form.remark].append(column)
-    return [f"column {listed(names)}: {note}" for note, names in columns.items()]
-
-
-def shown(rows: dict[int, list[str]]) -> str:
-    return listed([f"line {n} ({shorten(' '.join(rows[n]), 40)})" for n in sorted(rows)])
-
-
-def listed(items: list[str], limit: int = 12) -> str:
-    """A long list keeps both ends, where the titles and the totals are."""
-    if len(items) > limit:
-        items = [*items[: limit // 2], f"{len(items) - limit:,} more", *items[-limit // 2 :]]
-    return ", ".join(items)
+def amount_columns(formats: dict[str, ColumnFormat]) -> list[str]:
+    """Return the quoted names of the columns that a row of totals would add up."""
+    names = [quote_name(name) for name in formats if formats[name].sql_type != "TEXT"]
+    first_column = next(iter(formats.values()))
+    if len(names) > 1 and first_column.sql_type == "INTEGER":
+        return names[1:]  # the first holds ids or years
+    return names

@@ -8,10 +8,11 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path, PurePath
-from typing import Any
 
 from reactloop.base import threads
 from reactloop.base.errors import ToolError
+from reactloop.sql.sums import SumChecker
+from reactloop.sql.tokens import quote_name, tokens_in, with_strict_names
 
 SECONDS = 5
 LOCK_SECONDS = 2
@@ -25,15 +26,14 @@ READS = {
     sqlite3.SQLITE_RECURSIVE,
 }
 READING_PRAGMAS = {"table_info", "table_xinfo", "foreign_key_list", "data_version"}
-TOKEN = re.compile(
-    r"""--[^\n]*+|/\*.*?(?:\*/|\Z)|'(?:[^']|'')*+'|"(?:[^"]|"")*+"|`[^`]*+`|\[[^][]*+\]|\w++|\S""",
-    re.DOTALL,
-)
+# A sort order that another program defined, such as Android's COLLATE LOCALIZED
 FOREIGN_COLLATION = re.compile(r"\bCOLLATE\W++(?!(?:BINARY|NOCASE|RTRIM)\b)", re.IGNORECASE)
 TABLES_WITH_COLUMN = (
     "SELECT 1 FROM sqlite_master t, pragma_table_xinfo(t.name) c "
     "WHERE t.type = 'table' AND t.rootpage AND c.name = ? COLLATE NOCASE"
 )
+
+Value = str | int | float | None
 
 
 class BadQuery(ToolError):
@@ -42,19 +42,21 @@ class BadQuery(ToolError):
 
 @dataclass(frozen=True)
 class Rows:
+    """The result of a query."""
+
     columns: list[str]
-    rows: list[tuple[Any, ...]]
-    more: bool  # the query had more than were fetched
+    rows: list[tuple[Value, ...]]
+    more: bool  # the query had more rows than were fetched
 
 
 @contextmanager
 def connect(path: Path) -> Iterator[sqlite3.Connection]:
+    """Open a database so that it can only be read. Its errors become a ToolError."""
     if not path.is_file():
         raise ToolError(f"there is no database file at {path}. Check the path.")
     try:
-        with closing(
-            sqlite3.connect(address(path.resolve()), uri=True, timeout=LOCK_SECONDS)
-        ) as db:
+        db = sqlite3.connect(address(path.resolve()), uri=True, timeout=LOCK_SECONDS)
+        with closing(db):
             db.text_factory = lambda data: data.decode("utf-8", "replace")
             prepare_tables(db)
             db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
@@ -62,43 +64,49 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
             db.set_authorizer(authorize)  # mode=ro alone lets ATTACH and VACUUM INTO make files
             yield db
     except sqlite3.Error as error:
-        advice = (
-            "Close the program that writes to it."
-            if is_locked(error)
-            else "Name a whole SQLite file."
-        )
+        if is_locked(error):
+            advice = "Close the program that writes to it."
+        else:
+            advice = "Name a whole SQLite file."
         raise ToolError(f"cannot read {path}: {error}. {advice}") from None
 
 
 def address(path: PurePath) -> str:
-    """SQLite refuses the host that a Windows share would put there."""
+    """Return the URI that opens a file read-only. SQLite wants no host in a Windows share's URI."""
     return re.sub(r"^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
 
 
-def in_quotes(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def prepare_tables(db: sqlite3.Connection) -> None:
+    """Make two unusual kinds of table readable, before the authorizer would forbid that."""
     listed = "SELECT tbl_name, sql FROM sqlite_master WHERE type IN ('table', 'index')"
-    for name, sql in db.execute(listed).fetchall():
-        table = in_quotes(name)
+    for name, definition in db.execute(listed).fetchall():
         with suppress(sqlite3.OperationalError):
-            if re.match(r"(?i)CREATE\s+VIRTUAL", sql or ""):
-                db.execute(f"SELECT 1 FROM {table} LIMIT 0")  # R*Tree compiles writes as it starts
-            elif FOREIGN_COLLATION.search(sql or ""):
-                # A stand-in collation would search that program's index and miss rows silently.
-                found = db.execute("SELECT name FROM pragma_table_xinfo(?, 'main')", [name])
-                columns = (f"{in_quotes(c)} COLLATE BINARY AS {in_quotes(c)}" for (c,) in found)
-                rows = f"SELECT {', '.join(columns)} FROM main.{table} NOT INDEXED"
-                db.execute(f"CREATE TEMP VIEW {table} AS {rows}")
+            if re.match(r"(?i)CREATE\s+VIRTUAL", definition or ""):
+                # An R*Tree table compiles statements that write when it is first used.
+                db.execute(f"SELECT 1 FROM {quote_name(name)} LIMIT 0")
+            elif FOREIGN_COLLATION.search(definition or ""):
+                hide_behind_view(db, name)
+
+
+def hide_behind_view(db: sqlite3.Connection, name: str) -> None:
+    """Put a view that compares bytes in front of a table whose sort order we do not have.
+
+    With a stand-in for that order, SQLite would search the table's index and miss rows.
+    """
+    table = quote_name(name)
+    found = db.execute("SELECT name FROM pragma_table_xinfo(?, 'main')", [name])
+    columns = [quote_name(column) for (column,) in found]
+    selected = ", ".join(f"{column} COLLATE BINARY AS {column}" for column in columns)
+    db.execute(f"CREATE TEMP VIEW {table} AS SELECT {selected} FROM main.{table} NOT INDEXED")
 
 
 def is_locked(error: Exception) -> bool:
+    """Return whether SQLite failed because another program is writing to the file."""
     return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
 
 
 def authorize(action: int, first: str | None, second: str | None, *_: str | None) -> int:
+    """Tell SQLite whether one part of a statement is allowed. It asks before anything runs."""
     allowed = (
         (action in READS and second not in ("load_extension", "fts3_tokenizer"))
         or (action == sqlite3.SQLITE_PRAGMA and first in READING_PRAGMAS)
@@ -109,55 +117,58 @@ def authorize(action: int, first: str | None, second: str | None, *_: str | None
 
 
 def query(db: sqlite3.Connection, sql: str, max_rows: int = MAX_ROWS) -> Rows:
-    tokens = [token for token in TOKEN.findall(sql) if not token.startswith(("--", "/*"))]
-    if not tokens or tokens[0].lower() not in ("select", "with", "values"):
+    """Run one SELECT within the time limit, and return its first rows. Or raise BadQuery."""
+    first_word = next(tokens_in(sql), None)
+    if not first_word or first_word[0].lower() not in ("select", "with", "values"):
         raise BadQuery("the reply is no SELECT, and only a single SELECT may run")
     deadline = time.monotonic() + SECONDS
-    db.set_progress_handler(lambda: time.monotonic() > deadline or threads.is_cancelled(), 1000)
+
+    def should_stop() -> bool:
+        return time.monotonic() > deadline or threads.is_cancelled()
+
+    checker = SumChecker(db)
+    db.set_progress_handler(should_stop, 1000)
     try:
-        db.execute(f"EXPLAIN {with_strict_names(sql)}").close()  # compiled and authorized, not run
-        with closing(db.execute(sql)) as cursor:
-            rows = [tuple(map(kept, row)) for row in islice(cursor, max_rows + 1)]
-            return Rows(
-                [column[0] for column in cursor.description], rows[:max_rows], len(rows) > max_rows
-            )
+        check_names(db, sql)
+        checked_sql = checker.with_checks(sql)
+        if checked_sql != sql:
+            check_names(db, checked_sql)  # a subquery's column "sum(x)" has another name now
+        with closing(db.execute(checked_sql)) as cursor:
+            columns = [checker.without_checks(column[0]) for column in cursor.description]
+            rows = [tuple(map(short_value, row)) for row in islice(cursor, max_rows + 1)]
+        return Rows(columns, rows[:max_rows], more=len(rows) > max_rows)
     except (sqlite3.Error, ValueError) as error:  # ValueError: a character that SQL cannot hold
         if is_locked(error):
             raise
-        if (
-            str(error) == "interrupted"
-            and time.monotonic() <= deadline
-            and not threads.is_cancelled()
-        ):
+        if str(error) == "interrupted" and not should_stop():
             raise KeyboardInterrupt from None  # sqlite3 swallowed it in the progress handler
-        explained = {
-            "interrupted": f"the query was stopped at the time limit of {SECONDS} seconds",
-            "not authorized": "not authorized, since the database is read-only",
-        }
-        name = str(error).removeprefix("no such column: ")
-        if in_quotes(name) in tokens and not db.execute(TABLES_WITH_COLUMN, [name]).fetchall():
-            explained[str(error)] = f"text needs 'single quotes', and there is {error}"
-        raise BadQuery(explained.get(str(error), str(error))) from None
+        raise BadQuery(checker.error or explain(str(error), db, sql)) from None
     finally:
         db.set_progress_handler(None, 0)
 
 
-def kept(value: Any) -> Any:
+def check_names(db: sqlite3.Connection, sql: str) -> None:
+    """Have SQLite compile and authorize a query without running it. A misspelt name fails."""
+    db.execute(f"EXPLAIN {with_strict_names(sql)}").close()
+
+
+def explain(error: str, db: sqlite3.Connection, sql: str) -> str:
+    """Return SQLite's error in words that help a model to correct its query."""
+    if error == "interrupted":
+        return f"the query was stopped at the time limit of {SECONDS} seconds"
+    if error == "not authorized":
+        return "not authorized, since the database is read-only"
+    name = error.removeprefix("no such column: ")
+    was_quoted = any(token[0] == quote_name(name) for token in tokens_in(sql))
+    if was_quoted and not db.execute(TABLES_WITH_COLUMN, [name]).fetchall():
+        return f"text needs 'single quotes', and there is {error}"
+    return error
+
+
+def short_value(value: Value | bytes) -> Value:
+    """Return a value that takes little memory: long text is cut, and bytes are only counted."""
     if isinstance(value, bytes):
         return f"<{len(value):,} bytes>"
-    return (
-        value[:KEPT_VALUE_CHARS] + "…"
-        if isinstance(value, str) and len(value) > KEPT_VALUE_CHARS
-        else value
-    )
-
-
-def with_strict_names(sql: str) -> str:
-    """SQLite takes a misspelt "column" for a string. In `backticks` it is an error."""
-
-    def strict(token: re.Match[str]) -> str:
-        if token[0].startswith('"') and len(token[0]) > 1:
-            return "`" + token[0][1:-1].replace('""', '"').replace("`", "``") + "`"
-        return token[0]
-
-    return TOKEN.sub(strict, sql)
+    if isinstance(value, str) and len(value) > KEPT_VALUE_CHARS:
+        return value[:KEPT_VALUE_CHARS] + "…"
+    return value

@@ -5,41 +5,58 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 
 from reactloop.base.errors import InputError
 from reactloop.base.files import MAX_FILE_BYTES
 
-SEPARATORS = "\t;,|"
-RULE = re.compile(r"(?:```|~~~)\w*|[-+=:]*(?:---|===)[-+=:]*")  # a fence, or a line under a header
+SEPARATORS = "\t;,|"  # if two fit equally well, the earlier one wins
+SAMPLED_LINES = 200
+LETTER = re.compile(r"[^\W\d]")
+# A Markdown fence such as ```csv, or a line under a header such as ---+---
+RULE = re.compile(r"(?:```|~~~)\w*|[-+=:]*(?:---|===)[-+=:]*")
+# How a comment or a footnote begins
 REMARK = re.compile(
-    r"#+(?: |\Z)|\*+ ?\w|©|\(\d+ rows?(?: affected)?\)|\[\d+ rows x"
+    r"#+(?: |\Z)|\*+ ?\w|©"  # "# checked", "* provisional"
+    r"|\(\d+ rows?(?: affected)?\)|\[\d+ rows x"  # what SQL clients and pandas print last
     r"|(?:(?:data )?sources?|(?:foot)?notes?|quelle|fuente|fonte|last updated) ?\d* ?(?::|\Z)",
     re.IGNORECASE,
 )
+# About 50,000 characters, and then the rest of that line
+BLOCK_OF_LINES = re.compile(r"(?s:.{1,50000}).*\n?")
+
 Row = tuple[int, list[str]]  # the number of its first line, and its cells
 
 
 @dataclass(frozen=True)
 class Sheet:
-    place: str  # how a message names it
+    """One table as CSV text, from a CSV file or from a sheet of a workbook."""
+
+    place: str  # how a message names it: "sales.xlsx, sheet March"
     text: str
     separator: str
+    # For each line of a workbook, the columns that repeat a merged cell to their left
+    merged_across: dict[int, set[int]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()  # what the user should know about the way it was read
 
     def rows(self, skipped: int = 0) -> Iterator[Row]:
-        """Each row that is not empty, below the `skipped` lines."""
+        """Yield each row that is not empty, below the first `skipped` lines."""
         csv.field_size_limit(MAX_FILE_BYTES)
-        parse = partial(csv.reader, delimiter=self.separator, skipinitialspace=True)
-        reader = parse(islice(lines(self.text), skipped, None))
-        again, checked, end = lines(self.text), 0, skipped
+        read_csv = partial(csv.reader, delimiter=self.separator, skipinitialspace=True)
+        reader = read_csv(islice(lines(self.text), skipped, None))
+        unchecked_lines = lines(self.text)
+        checked = 0
+        start = end = skipped
         try:
             for cells in reader:
                 start, end = end, skipped + reader.line_num
-                if end - start > 1:  # a quote that was left open may have swallowed lines
-                    list(parse(islice(again, start - checked, end - checked), strict=True))
+                # A row of several lines may come from a quote that was left open. Only such a
+                # row is read again strictly, since strict reading refuses harmless stray quotes.
+                if end - start > 1:
+                    its_lines = islice(unchecked_lines, start - checked, end - checked)
+                    list(read_csv(its_lines, strict=True))
                     checked = end
                 if "".join(cells).strip():
                     yield start + 1, cells
@@ -51,24 +68,41 @@ class Sheet:
 
 
 def lines(text: str) -> Iterator[str]:
-    """A block at a time, since a list of all the lines takes several times the text's memory."""
-    blocks = re.finditer(r"(?s:.{1,50000}).*\n?", text)
-    return chain.from_iterable(io.StringIO(block[0]) for block in blocks)
+    """Yield the lines of a text, without the memory that a list of them all would take."""
+    return chain.from_iterable(io.StringIO(block[0]) for block in BLOCK_OF_LINES.finditer(text))
 
 
 def separator_of(text: str) -> str:
-    """The one that parts the most rows alike. A single column gets a tab, which parts nothing."""
-    sample = [line for line in islice(lines(text), 200) if line.strip() and line[:2] != "# "]
-    found = [(0, 0, "\t")]
-    for rank, separator in enumerate(SEPARATORS):
-        with suppress(csv.Error):
-            widths = Counter(map(len, csv.reader(sample, delimiter=separator)))
-            found += [(rows, -rank, separator) for width, rows in widths.items() if width > 1]
-    rows, _, separator = max(found)
-    worded = [line for line in sample if separator in line and re.search(r"[^\W\d]", line)]
-    is_common = rows > max(1, len(sample) / 5)
-    return separator if sample and (separator in sample[0] or (worded and is_common)) else "\t"
+    """Return the separator that gives the most rows of equal width.
+
+    A file of a single column gets a tab, which splits nothing.
+    """
+    first_lines = islice(lines(text), SAMPLED_LINES)
+    sample = [line for line in first_lines if line.strip() and not line.startswith("# ")]
+    equal_rows = {separator: count_equal_rows(sample, separator) for separator in SEPARATORS}
+    best = max(SEPARATORS, key=lambda separator: equal_rows[separator])
+    if sample and best in sample[0]:
+        return best
+    # The first line is a title, or the name of a single column of numbers such as 1,5.
+    separates_words = any(best in line and LETTER.search(line) for line in sample)
+    is_common = equal_rows[best] > max(1, len(sample) / 5)
+    return best if separates_words and is_common else "\t"
+
+
+def count_equal_rows(sample: list[str], separator: str) -> int:
+    """Return how many rows have the most common width, among the rows of several cells."""
+    try:
+        widths = Counter(len(cells) for cells in csv.reader(sample, delimiter=separator))
+    except csv.Error:
+        return 0
+    return max((rows for width, rows in widths.items() if width > 1), default=0)
 
 
 def is_rule(cells: list[str]) -> bool:
-    return bool(RULE.fullmatch("".join(map(str.strip, cells))))
+    """Return whether a row is only a drawn line or a Markdown fence."""
+    return bool(RULE.fullmatch("".join(cell.strip() for cell in cells)))
+
+
+def is_blank(cells: list[str]) -> bool:
+    """Return whether all of these cells are empty."""
+    return not "".join(cells).strip()

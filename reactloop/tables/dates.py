@@ -1,78 +1,127 @@
-"""Dates and times as ISO text, which SQLite orders and compares rightly."""
+"""Dates and times as ISO text, such as 2024-03-14 09:30, which SQLite orders correctly."""
 
 import re
 from contextlib import suppress
 from datetime import date
 from functools import cache, lru_cache
 
+from reactloop.tables.amounts import SPACES
+
 LANGUAGES = ("en", "en_GB", "fr", "de", "es", "it", "pt", "nl")
-NAME, DAY, GAP = r"[^\W\d_]{3,10}\.?", r"\d\d?(?:st|nd|rd|th)?", r"(?:[-/ ]|[.,] ?)"
-ISO = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z| ?UTC| ?[-+][\d:]+)?)?)?")
-MOMENT = re.compile(
-    rf"(?:(?:{NAME},? )??(?P<date>"  # after the day of the week
-    rf"\d{{4}}{GAP}(?:\d\d?|{NAME}){GAP}\d\d?"
-    rf"|(?:{DAY}{GAP}?{NAME}{GAP}?|{NAME}{GAP}{DAY}{GAP}|\d\d?[-/]\d\d?[-/])\d\d(?:\d\d)?"
-    rf"|\d\d?\. ?\d\d?\. ?\d{{4}}|\d\d\.\d\d\.\d\d"  # but 1.2.10 is a version
-    rf"|{NAME}{GAP}\d{{4}}|\d{{4}}{GAP}{NAME}|\d\d?/\d{{4}}|{NAME}-\d\d"  # Excel's Mar-24
-    r")(?:,? +|T|\Z))?"
-    r"(?:(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?)(?: ?(?P<half>[AaPp])\.?[Mm]\.?)?"
-    r" ?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?)?"
+SPACE = f"[{SPACES}]"  # programs often write a narrow space before AM
+NAME = r"[^\W\d_]{3,10}\.?"  # of a month, or of a day of the week
+DAY = r"\d\d?(?:st|nd|rd|th)?"
+YEAR = r"\d\d(?:\d\d)?"
+GAP = rf"(?:[-/{SPACES}]|[.,]{SPACE}?)"
+DATE_FORMS = (
+    rf"\d{{4}}{GAP}(?:\d\d?|{NAME}){GAP}\d\d?",  # 2024/03/14
+    rf"{DAY}{GAP}?{NAME}{GAP}?{YEAR}",  # 14 March 2024
+    rf"{NAME}{GAP}{DAY}{GAP}{YEAR}",  # March 14th, 2024
+    rf"\d\d?[-/]\d\d?[-/]{YEAR}",  # 14/03/2024
+    rf"\d\d?\.{SPACE}?\d\d?\.{SPACE}?\d{{4}}",  # 14.3.2024
+    r"\d\d\.\d\d\.\d\d",  # 14.03.24, but 1.2.10 is a version
+    rf"{NAME}{GAP}\d{{4}}",  # March 2024
+    rf"\d{{4}}{GAP}{NAME}",  # 2024 MAR
+    r"\d\d?/\d{4}",  # 03/2024
+    rf"{NAME}-\d\d",  # Excel's Mar-24
 )
+WEEKDAY = rf"{NAME},?{SPACE}"
+TIME = (
+    r"(?P<hour>\d\d?)(?P<minutes_and_seconds>:\d\d(?::\d\d(?:\.\d+)?)?)"
+    rf"(?:{SPACE}?(?P<am_or_pm>[AaPp])\.?{SPACE}?[Mm]\.?)?"
+    rf"{SPACE}?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
+)
+DATE_OR_TIME = re.compile(
+    rf"(?:(?:{WEEKDAY})??(?P<date>{'|'.join(DATE_FORMS)})(?:,?{SPACE}+|T|\Z))?(?:{TIME})?"
+)
+# 2024-03, 2024-03-14 or 2024-03-14T09:30:00Z
+ISO = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z| ?UTC| ?[-+][\d:]+)?)?)?")
+MONTH_NAME = re.compile(r"[^\W\d]{3,}")
 
 
 @cache
 def months() -> dict[str, int]:
-    from babel.dates import get_month_names
+    """Return the number of each month's name and abbreviation, in lower case."""
+    from babel.dates import get_month_names  # slow to import, and seldom needed
 
-    return {
-        name.lower().rstrip(".")[:length]: number
-        for language in LANGUAGES
-        for number, name in get_month_names("wide", locale=language).items()
-        for length in (3, 4, None)
-        if name[:length] != "jui"  # juin, or juillet
-    }
+    numbers = {"mrz": 3}  # common in German, though Babel does not list it
+    for language in LANGUAGES:
+        for width in ("wide", "abbreviated"):
+            for number, written in get_month_names(width, locale=language).items():
+                name = written.lower().rstrip(".")
+                for spelling in (name, name[:3], name[:4]):
+                    numbers[spelling] = number
+    del numbers["jui"]  # juin, or juillet
+    return numbers
 
 
-def is_moment(cell: str) -> bool:
-    """Whether it looks like a date or a time. Its digits are not checked."""
-    if not cell or not (found := MOMENT.fullmatch(cell)):
+def is_date_or_time(cell: str) -> bool:
+    """Return whether a cell looks like a date or a time. Its digits are not checked."""
+    found = DATE_OR_TIME.fullmatch(cell)
+    if not cell or not found:
         return bool(ISO.fullmatch(cell))
-    return all(name.lower() in months() for name in re.findall(r"[^\W\d]{3,}", found["date"] or ""))
+    return all(name.lower() in months() for name in MONTH_NAME.findall(found["date"] or ""))
 
 
 def readings(cell: str) -> dict[str, str]:
-    """The cell as ISO text with the "day" first and with the "month" first, where those exist."""
+    """Return the cell as ISO text with the "day" first and the "month" first, where valid."""
     found = {}
-    for order in ("day", "month") if is_moment(cell) else ():
-        with suppress(ValueError):
-            found[order] = iso(cell, day_first=order == "day")
+    if is_date_or_time(cell):
+        for order in ("day", "month"):
+            with suppress(ValueError):
+                found[order] = iso(cell, day_first=order == "day")
     return found
 
 
 def iso(cell: str, day_first: bool) -> str:
-    """Raises ValueError if there is no such day."""
-    if ISO.fullmatch(cell) or not (found := MOMENT.fullmatch(cell)):
+    """Return a date or a time as ISO text, and any other cell as it is.
+
+    Raise ValueError if there is no such day.
+    """
+    found = DATE_OR_TIME.fullmatch(cell)
+    if not found or ISO.fullmatch(cell):
         return cell
-    day, hour, rest, half, zone = found.groups()
-    day = iso_day(day, day_first) if day else ""
-    if not hour:
+    day = iso_day(found["date"], day_first) if found["date"] else ""
+    if not found["hour"]:
         return day
-    hour = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
-    zone = (
-        f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}" if zone and zone[0] in "+-" else zone and "Z"
-    )
-    return f"{day} {hour:02}{rest}{zone or ''}".lstrip()
+    hour = int(found["hour"])
+    if found["am_or_pm"]:
+        hour %= 12
+        if found["am_or_pm"] in "Pp":
+            hour += 12
+    return f"{day} {hour:02}{found['minutes_and_seconds']}{iso_zone(found['zone'])}".lstrip()
+
+
+def iso_zone(zone: str | None) -> str:
+    """Return a time zone as ISO writes it: +0100 becomes +01:00, and GMT becomes Z."""
+    if not zone:
+        return ""
+    if zone[0] not in "+-":
+        return "Z"
+    minutes = zone[3:].lstrip(":") or "00"
+    return f"{zone[:3]}:{minutes}"
 
 
 @lru_cache(50_000)
 def iso_day(text: str, day_first: bool) -> str:
-    parts = re.findall(r"\d+", text)
-    year_first = len(parts[0]) == 4
-    year = parts.pop(0 if year_first else -1)
-    if name := re.search(r"[^\W\d]{3,}", text):
-        parts.insert(0, months()[name[0].lower()])
-    elif not year_first and (day_first or "." in text):  # nobody puts points after a leading month
-        parts.reverse()
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as in POSIX
-    month, day = map(int, [*parts, 1][:2])
-    return date(century + int(year), month, day).isoformat()[: 10 if len(parts) == 2 else 7]
+    """Return a date as 2024-03-14, or as 2024-03 if it names no day."""
+    numbers = re.findall(r"\d+", text)
+    is_year_first = len(numbers[0]) == 4
+    written_year = numbers.pop(0 if is_year_first else -1)
+    year = int(written_year)
+    if len(written_year) == 2:
+        year += 1900 if year >= 69 else 2000  # as POSIX does
+
+    month_and_day = [int(number) for number in numbers]
+    name = MONTH_NAME.search(text)
+    if name:
+        if name[0].lower() not in months():
+            raise ValueError(f"{name[0]} is not a month")
+        month_and_day.insert(0, months()[name[0].lower()])
+    elif not is_year_first and (day_first or "." in text):  # with points, the day is always first
+        month_and_day.reverse()
+
+    if len(month_and_day) == 1:
+        return date(year, month_and_day[0], 1).isoformat().removesuffix("-01")
+    month, day = month_and_day
+    return date(year, month, day).isoformat()

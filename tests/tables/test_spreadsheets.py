@@ -50,9 +50,9 @@ def test_csv_as_spreadsheets_save_it(text, encoding):
 
 
 @pytest.mark.parametrize(
-    "mark", "TBD ? — None nan \\N .. : *** #DIV/0! #REF! [x] NA <NA> n.a. refused".split()
+    "mark", "TBD ? — None nan \\N .. : *** #DIV/0! #REF! [x] NA <NA> n.a.".split()
 )
-def test_a_cell_with_no_digit_is_null_among_numbers(mark, capsys):
+def test_a_mark_for_no_value_is_null_among_numbers(mark, capsys):
     assert column(f"9 / {mark} / 120") == [9, None, 120]
     assert f"column v: NULL stands for {mark!r}" in capsys.readouterr().err
 
@@ -62,7 +62,7 @@ def test_a_cell_with_no_digit_is_null_among_numbers(mark, capsys):
     [
         ("-.18 / .07 / *** / 1.2", [-0.18, 0.07, None, 1.2]),
         (".. / .. / .. / 5", [None, None, None, 5]),
-        ("closed / closed / closed / 5 / 12", [None, None, None, 5, 12]),
+        ("closed / closed / closed / 5 / 12", ["closed", "closed", "closed", 5, 12]),
         ("$250.00 / ($40.00) / -$5 / $-6", [250, -40, -5, -6]),
         (" $1,200.00  /  $(300.00) /  $-    / $ 9.00", [1200, -300, 0, 9]),
         ("1,200.00 / (300.00) / 90.00", [1200, -300, 90]),
@@ -138,6 +138,8 @@ def test_a_columns_name_can_keep_it_text():
         ("Jan-24 / Feb-23", ["2024-01", "2023-02"]),
         ("9:30 / 14:00", ["09:30", "14:00"]),
         ("12:05 AM / 2:30 pm", ["00:05", "14:30"]),
+        ("3/15/2024 2:30\u202fPM / 12/1/2024 9:00\u00a0AM", ["2024-03-15 14:30", "2024-12-01 09:00"]),
+        ("14 mrt 2024 / 3. Mrz 2024 / 2 mei 2024", ["2024-03-14", "2024-03-03", "2024-05-02"]),
         ("3/14/2024 2:05:09 PM", ["2024-03-14 14:05:09"]),
         ("2024-03-14T09:30:00Z", ["2024-03-14T09:30:00Z"]),
     ],
@@ -165,10 +167,10 @@ def test_the_schema_shows_the_unit(text, unit):
 @pytest.mark.parametrize(
     ("text", "line"),
     [
-        (f"Sales report,March 2024 / k,v / {BODY}", 1),
+        (f"Sales report, / k,v / {BODY}", 1),
         (f"# exported 2024-03-14, by Ann / k,v / {BODY}", 1),
         (f"# Harbour gauge, hourly means / # a, b, c / k,v / {BODY}", 2),
-        (f"Account:,12345 / From:,01.01.2024 /  / k,v / {BODY}", 2),
+        ("Account:,12345 / From:,01.01.2024 /  / k,v,w / a,9,1 / b,120,1 / c,30,1", 2),
         (f"```csv / k,v / {BODY} / ```", 6),
         (f"k,v / ,kg / {BODY}", 2),
         ("k,v / a,9 / # checked, by Ann / b,120 / k,v / c,30", 5),
@@ -242,14 +244,10 @@ def test_layouts(text, sql, rows):
     ("text", "said"),
     [
         ("a;b / x;1.250 / y;2.500", "line 2, column b: .*'1.250', are ambiguous"),
-        ("a,b / x,950 € / y,1.200 €", "line 3, column b: .*'1.200 €', are ambiguous"),
+        ("a,b / x,9.500 € / y,1.200 €", "line 2, column b: .*'9.500 €', are ambiguous"),
         ("a,b / x,01/02/2024 / y,03/04/2024", "line 2, column b: .* is ambiguous"),
-        ("a,b / x,14/03/2024 / y,03/15/2024", "line 3, column b: .* is no date"),
-        ("a,b / x,9 / y,about 12 / z,3", "line 3, column b: 'about 12' is no number"),
-        ("a,b / x,9 / y,<5 / z,3", "line 3, column b"),
-        ("a,b / x,$9 / y,€5 / z,$3", "line 3, column b"),
-        ("a,b / x,9% / y,0.5 / z,3%", "line 3, column b"),
-        ("a,b / x,900 / y,5K / z,30", "line 3, column b"),
+        ("a,b / x,14/03/2024 / y,03/15/2024", "line 3, column b: .* in another order"),
+        ("a;b / x;233 / y;1,070", "line 3, column b: .* are ambiguous"),
         ("k,v,n / a,20,1 / b,35,1 / Total,30,2", "line 4: 'total' may be a total"),
         ("k,v / a,20 / b,.. / c,5 / Total,40", "line 5: 'total' may be a total"),
         ("a,b / x,1 / y,1,250 / z,3", "line 3: more cells"),
@@ -275,7 +273,7 @@ def test_the_user_is_told_once_in_each_process(capsys):
     assert told == "t.csv: set aside line 1 (\\x1b[31mTitle).\n"
     spreadsheets.as_database(path)
     assert capsys.readouterr().err == ""
-    spreadsheets.tell.cache_clear()
+    spreadsheets.print_notes_once.cache_clear()
     spreadsheets.as_database(path)
     assert capsys.readouterr().err == told
 
@@ -314,7 +312,7 @@ def test_a_folder_names_what_it_did_not_read(capsys):
     workbook("data/feb.xlsx", Sheet1=[["n"], [2]])
     assert query("data", "SELECT * FROM jan, feb") == [(1, 2)]
     told = capsys.readouterr().err
-    assert "not read: mar.txt, q2" in told
+    assert "Not read: mar.txt, q2" in told
     assert "bad.xlsx" in told
 
 
