@@ -1,36 +1,88 @@
-"""Where did that number come from? Finds the numbers that no source holds."""
+"""Finding the numbers of an answer that came from neither the question nor a tool."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from reactloop.base.numbers import NUMBER, rounding, value_of, values
+from reactloop.base import numbers
+from reactloop.dialects import unescape
 from reactloop.run.answer import Answer
 
-LIST_MARKER = re.compile(r"^[ \t]*+\d{1,2}[.)] ", re.MULTILINE)
+LIST_MARKER = re.compile(r"^[ \t]*+\d{1,2}[.)] ", re.MULTILINE)  # the "1. " of a numbered list
+JSON_ESCAPE = re.compile(r"\\u[\da-fA-F]{4}|\\n")  # the digits of \u20ac are no number
 
 
 def unsourced(answer: str, sources: Iterable[str]) -> list[str]:
-    """Rounding is allowed for: 6.7066 is a source of 6.7, and 14,101,583 of 14 million."""
-    numbers = list(NUMBER.finditer(LIST_MARKER.sub("", answer)))
-    known = sorted(value for text in sources for value in values(text)) if numbers else []
+    """Return the answer's numbers that no source holds, as the answer writes them.
+
+    Rounding is allowed for: 6.7066 is a source of 6.7, and 14,101,583 of 14 million.
+    A number such as 6,710 has two readings, and it is enough that one of them has a source.
+    """
+    text = LIST_MARKER.sub("", without_escapes(answer))
+    in_english = list(numbers.NUMBER.finditer(text))
+    if not in_english:
+        return []
+    known = sorted_values(sources)
+
+    # The other reading of each place in the text. English sees two numbers in "6,71".
+    other_reading_at = {}
+    for other in numbers.DECIMAL_COMMA_NUMBER.finditer(text):
+        for position in range(*other.span("digits")):
+            other_reading_at[position] = other
+
     missing = []
-    for number in numbers:
-        value, margin = value_of(number), rounding(number)
-        scales = (1, 0.01) if number["percent"] else (1,)
-        if not any(near(known, value * scale, margin * scale) for scale in scales):
-            missing.append(number[0])
-    return list(dict.fromkeys(missing))
+    for number in in_english:
+        readings = [number]
+        other_reading = other_reading_at.get(number.start())
+        if other_reading and other_reading.end() >= number.end():
+            readings.append(other_reading)
+        if not any(has_source(reading, known) for reading in readings):
+            missing.append(readings[-1][0])
+    return list(dict.fromkeys(missing))  # each only once, and in order
+
+
+def without_escapes(text: str) -> str:
+    """Return the text with JSON's escapes turned into the characters that they stand for."""
+    return JSON_ESCAPE.sub(lambda escape: unescape(escape[0]), text)
+
+
+def sorted_values(sources: Iterable[str]) -> list[float]:
+    """Return every value that the sources hold, in either reading, from the smallest up."""
+    values: list[float] = []
+    for source in sources:
+        text = without_escapes(source)
+        values += numbers.values(text)
+        values += numbers.decimal_comma_values(text)
+    return sorted(values)
+
+
+def has_source(number: re.Match[str], known: list[float]) -> bool:
+    """Return whether a known value rounds to this number. 0.25 is also a source of 25%."""
+    value, margin = numbers.value_of(number), numbers.rounding(number)
+    if has_value_near(known, value, margin):
+        return True
+    return bool(number["percent"]) and has_value_near(known, value / 100, margin / 100)
+
+
+def has_value_near(known: list[float], value: float, margin: float) -> bool:
+    """Return whether the sorted list has a value within `margin` of this one."""
+    index = bisect_left(known, value - margin)
+    return index < len(known) and known[index] <= value + margin
 
 
 def is_grounded(answer: Answer, earlier: list[str]) -> bool:
-    """Each number comes from the user, or from a call that worked and made up none itself."""
+    """Return whether each number of the answer comes from the user, or from a call that worked.
+
+    A sub-agent's result counts only if it is grounded itself. `earlier` are the sources of
+    the conversation's earlier turns.
+    """
     calls = [step for step in answer.steps if step.ran]
-    sound = [s for s in calls if not s.failed and all(is_grounded(run, []) for run in s.inner)]
-    sources = [*earlier, answer.question, *(step.observation or "" for step in sound)]
-    return answer.found and bool(sound or not calls) and not unsourced(answer.text, sources)
-
-
-def near(known: list[float], value: float, margin: float) -> bool:
-    at = bisect_left(known, value - margin)
-    return at < len(known) and known[at] <= value + margin
+    good_calls = [
+        step
+        for step in calls
+        if not step.failed and all(is_grounded(inner, []) for inner in step.inner)
+    ]
+    if not answer.found or (calls and not good_calls):
+        return False
+    observations = [step.observation or "" for step in good_calls]
+    return not unsourced(answer.text, [*earlier, answer.question, *observations])
