@@ -1,109 +1,109 @@
-"""Finding a reply's move: an Action or a Final Answer, whichever comes first."""
+"""Finding a reply's move, in any format that we know: its first Action or Final Answer."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
-from reactloop.dialects import actions, mentions, unbracketed
-from reactloop.dialects.labels import Label, find_labels
-from reactloop.dialects.mentions import MAX_TRIES, MOVES
-from reactloop.dialects.reading import Move, Unreadable
+from reactloop.dialects import actions, answers, mentions
+from reactloop.dialects.labels import MOVE_KINDS, Label, find_labels
+from reactloop.dialects.reading import NO_MOVE, Move, Unreadable
 
 
-def first_move(text: str) -> Move:
+def first_move(text: str, tools: Collection[str] = ()) -> Move:
+    """Return the first move in the text. If there is none, the Move's `problem` says why.
+
+    `tools` are the names of the agent's tools. A call of `finish` is read as an answer,
+    unless the agent has a tool of that name.
+    """
     if not text:
         return Move(problem="it was empty, or all thinking, perhaps because of the output limit")
-    found = find_labels(text)
-    quoted = mentions.quoted(text, found)
-    found = with_inline_label(text, [label for label in found if label.start not in quoted])
-    tries = [position for position, label in enumerate(found) if label.kind in MOVES]
-    problem = Move.problem
-    for position in tries[:MAX_TRIES]:
-        label, later = found[position], found[position + 1 :]
-        if label.kind == "weak_answer" and is_aside(found[:position], later):
+    labels = unquoted_labels(text)
+    candidates = [index for index, label in enumerate(labels) if label.kind in MOVE_KINDS]
+
+    problem = NO_MOVE
+    for index in candidates[: mentions.MAX_TRIES]:
+        earlier, label, later = labels[:index], labels[index], labels[index + 1 :]
+        if label.kind == "weak_answer" and is_quoted_answer(earlier, later):
             continue
         try:
-            if move := read_move(text, label, later):
-                return placed(move, text, found[: position + 1])
-            problem = "its Action is not written as asked" if label.kind == "action" else problem
+            move = read_move(text, label, later, tools)
         except Unreadable as fault:
             problem = str(fault)
-            if label.kind != "json" or text.startswith(("<", "[T"), label.start):
-                return placed(Move(label.end, problem=problem), text, found[: position + 1])
-    end = Label("end", len(text), len(text))
-    return placed(Move(len(text), problem=problem), text, [*found, end])
+            if label.kind == "json" and not text.startswith(("<", "[T"), label.start):
+                continue  # JSON with no tag such as <tool_call> may be only a part of the thought
+            # A broken move is still the first one, so no later move may take its place.
+            move = Move(end=label.end, problem=problem)
+        if move:
+            return with_context(move, text, [*earlier, label])
+        if label.kind == "action":
+            problem = "its Action is not written as asked"
+
+    end_of_text = Label("end", len(text), len(text))
+    return with_context(Move(end=len(text), problem=problem), text, [*labels, end_of_text])
 
 
-def is_aside(earlier: list[Label], later: list[Label]) -> bool:
-    """A bare "Answer:" may belong to a page that the thought quotes."""
+def unquoted_labels(text: str) -> list[Label]:
+    """Return the labels that are not just quoted, with any that makes a move inside a line."""
+    labels = find_labels(text)
+    quoted = mentions.quoted_positions(text, labels)
+    labels = [label for label in labels if label.start not in quoted]
+
+    # A label inside a line can only count if it stands before this one.
+    first = next((label for label in labels if label.kind not in ("thought", "question")), None)
+    if first is None:
+        inline = mentions.inline_label(text, len(text), may_be_last=True)
+    else:
+        inline = mentions.inline_label(text, first.start, may_be_last=first.kind == "observation")
+    if inline is None:
+        return labels
+    if first and first.kind in ("action", inline.kind):
+        return labels  # the move has a line of its own, so the thought only spoke of it
+    return sorted([*labels, inline], key=lambda label: label.start)
+
+
+def is_quoted_answer(earlier: list[Label], later: list[Label]) -> bool:
+    """Return whether a bare "Answer:" belongs to a page, such as an FAQ, that a thought quotes."""
     follows_question = len(earlier) > 1 and earlier[-1].kind == "question"
-    return follows_question or bool(later and later[0].kind in ("answer", "action"))
+    real_move_follows = bool(later) and later[0].kind in ("answer", "action")
+    return follows_question or real_move_follows
 
 
-def with_inline_label(text: str, found: list[Label]) -> list[Label]:
-    """A label inside a line counts only when no Action on a line of its own is next."""
-    first = next((label for label in found if label.kind not in ("thought", "question")), None)
-    is_last = not first or first.kind == "observation"
-    inline = mentions.inside_lines(text, first.start if first else len(text), is_last)
-    if not inline or (first and first.kind in ("action", inline.kind)):
-        return found
-    return sorted([*found, inline], key=lambda label: label.start)
-
-
-def read_move(text: str, label: Label, later: list[Label]) -> Move | None:
+def read_move(text: str, label: Label, later: list[Label], tools: Collection[str]) -> Move | None:
+    """Return the move that this label introduces, or None if it introduces none."""
     if label.kind == "action":
-        return actions.after_label(text, label, later)
+        return actions.read_action(text, label, later, tools)
     if label.kind == "json":
-        return actions.from_json(text, label.start)
-    end = answer_end(text, label, later)
-    answer = text[label.end : end].strip()
-    if mark := label.open_mark:  # **Final Answer: 42**
-        line, newline, rest = answer.partition("\n")
-        answer = "".join(line.rsplit(mark, 1)).strip() + newline + rest
-    return actions.call_or_answer("finish", answer, end)
+        return actions.read_json(text, label.start, tools)
+    return answers.read_answer(text, label, later)
 
 
-def answer_end(text: str, label: Label, later: list[Label]) -> int:
-    """An answer may hold lists, quizzes and fenced samples, but not the start of another step."""
-    end, fences, counted = len(text), 0, label.end
-    wrapped = text.count("```", 0, label.start) % 2  # the whole reply stands in a fence
-    for other, following in zip(later, [*later[1:], None], strict=False):
-        fences += text.count("```", counted, other.start)
-        counted = other.start
-        another_step = (
-            other.kind in ("thought", "observation", "answer")
-            or (other.kind == "question" and following and following.kind == "thought")
-            or (
-                other.kind == "action"
-                and re.match(r"\s*\w+(?:[(\[]|_|\n\W*Action)", text[other.end : other.end + 99])
-            )
-        )
-        if another_step and not other.bullet and not fences % 2:
-            end = other.start
-            break
-    if wrapped and text.count("```", label.end, end) % 2:
-        end = text.rindex("```", label.end, end)
-    return label.end + len(unbracketed.without_residue(text[label.end : end]))
+def with_context(move: Move, text: str, labels: list[Label]) -> Move:
+    """Return the move with all that stands before it. The last of `labels` is the move's own."""
+    kinds = [label.kind for label in labels]
+    start = labels[-1].start
 
-
-def placed(move: Move, text: str, found: list[Label]) -> Move:
-    """The move, with all that stands ahead of it. `found` holds the labels up to its own."""
-    kinds, start = [label.kind for label in found], found[-1].start
-    thought, invented = move.thought, ""
-    said = text[: move.end] if move.tool or move.answer else text
+    thought = move.thought
     if "thought" in kinds:
-        at = kinds.index("thought")
-        thought = section(text, found[at], found[at + 1]) or thought
+        index = kinds.index("thought")
+        thought = text_between(text, labels[index], labels[index + 1]) or thought
+
+    invented = ""
+    said = text[: move.end] if move.tool or move.answer else text
     if "observation" in kinds:
-        at = kinds.index("observation")
-        invented = section(text, found[at], found[at + 1])
-        said = said[: found[at].start] + said[found[at + 1].start :]
-    stops = (label.start for label in found if label.kind in (*MOVES, "observation"))
-    lead = text[: next(stops, start)]
+        index = kinds.index("observation")
+        observation, following = labels[index], labels[index + 1]
+        invented = text_between(text, observation, following)
+        said = said[: observation.start] + said[following.start :]
+
+    stops = [label.start for label in labels if label.kind in (*MOVE_KINDS, "observation")]
+    lead = text[: min(stops, default=start)]
     return replace(
         move, thought=thought, start=start, lead=lead, said=said.strip(), invented=invented
     )
 
 
-def section(text: str, label: Label, following: Label) -> str:
-    content = re.sub(r"```\w*\Z", "", text[label.end : following.start].strip()).strip()
+def text_between(text: str, label: Label, following: Label) -> str:
+    """Return what a label introduces, without a fence that opens for the following label."""
+    content = text[label.end : following.start].strip()
+    content = re.sub(r"```\w*\Z", "", content).strip()
     return content.removesuffix(label.open_mark).strip()

@@ -1,67 +1,118 @@
-"""What a model or its server leaves around a reply: private thinking, tags and end tokens."""
+"""Taking off what a model or its server leaves around a reply: private thinking, tags, tokens."""
 
 import json
 import re
+from typing import NamedTuple
 
+MAX_OUTER_TAGS = 3
+
+# In this pattern, only a closing tag matches a named group.
 THINK_TAG = re.compile(
-    r"<(?P<closing>/)?(?:\w{1,12}:)?(?:think|thinking|thoughts?|reasoning|analysis|scratchpad)>"
-    r"|[\[◁](?P<slash>/)?THINK[\]▷]|<\|channel>|(?P<bar><channel\|>)"
-    r"|<\|(?:start|begin|(?P<end>end))_(?:of_thought|thinking)\|>",
-    re.IGNORECASE,
+    r"""
+      <(?P<slash>/)? (?:\w{1,12}:)? (?:think|thinking|thoughts?|reasoning|analysis|scratchpad) >
+    | [\[◁] (?P<slash_in_brackets>/)? THINK [\]▷]
+    | <\|channel> | (?P<end_of_channel><channel\|>)
+    | <\| (?:start|begin|(?P<end>end)) _ (?:of_thought|thinking) \|>
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-MOVE_WORD = re.compile(r"(?:action|answer|input)\W{0,3}:|\{\s?\"", re.IGNORECASE)
-END_TOKEN = re.compile(  # in the middle of a line, the answer only speaks of it
-    r"(?:<[|｜][\w▁]{1,24}[|｜]>(?<!tag\|>)|<end_of_turn>|<turn\|>|<eos>|</s>)"
-    r"(?=[ \t]*+(?:\n|<|\Z))"
+SIGN_OF_MOVE = re.compile(r"(?:action|answer|input)\W{0,3}:|\{\s?\"", re.IGNORECASE)
+END_TOKEN = re.compile(
+    r"""
+    (?: <[|｜][\w▁]{1,24}[|｜]> (?<!tag\|>)     # <|im_end|>, but not <|python_tag|>
+      | <end_of_turn> | <turn\|> | <eos> | </s>
+    )
+    (?=[ \t]*+(?:\n|<|\Z))                      # in mid-line, the reply only speaks of the token
+    """,
+    re.VERBOSE,
 )
-# gpt-oss writes in channels. Some servers drop the tokens, and leave "analysis...assistantfinal".
-CHANNELS = re.compile(r"<\|(?:start|channel)\|>|analysis(?![a-z\s:])|(?:assistant)?final(?=[A-Z])")
-SPOKEN = re.compile(
-    r"(?:\A|assistant|<\|channel\|>)(?:final(?:<\|message\|>)?"
-    r"|(?:commentary|analysis)? ?to=(?:functions\.)?(?P<tool>[\w-]++)[^{]{0,80}+)"
+LAST_TAG = re.compile(r"</(?!tool_call|function)(?P<name>\w{1,20})>\Z")
+
+# The gpt-oss models write in "channels": the private one is "analysis", the reply is "final".
+# Some servers drop the tokens around these names, and leave "analysis...assistantfinal...".
+OPENS_CHANNEL = re.compile(
+    r"<\|(?:start|channel)\|>|analysis(?![a-z\s:])|(?:assistant)?final(?=[A-Z])"
 )
+PUBLIC_CHANNEL = re.compile(
+    r"""
+    (?:\A|assistant|<\|channel\|>)
+    (?: final(?:<\|message\|>)?
+      | (?:commentary|analysis)?[ ]?to=(?:functions\.)?(?P<tool>[\w-]++)[^{]{0,80}+     # a call
+    )
+    """,
+    re.VERBOSE,
+)
+END_OF_CHANNEL = re.compile(r"<\|(?:end|return|call|start)\|>")
 
 
-def unpack(reply: str) -> tuple[str, bool]:
-    """The reply alone, and whether it came with private thinking."""
+class Unpacked(NamedTuple):
+    """A reply, and what was taken off it."""
+
+    text: str
+    had_thinking: bool
+    markup: str  # the tags around it, and an end token with all that followed the token
+
+
+def unpack(reply: str) -> Unpacked:
+    """Return the reply without private thinking, an end token, or tags around all of it."""
     whole = re.sub(r"\r\n?", "\n", reply).lstrip("\ufeff").strip()
     text = without_thinking(whole).strip()
     had_thinking = text != whole
-    if (end := END_TOKEN.search(text, 1)) and "<s>" not in text:
-        text = text[: end.start()].rstrip()
-    for _ in range(3):  # <response> ... </response>
-        closing = re.search(r"</(?!tool_call|function)(\w{1,20})>\Z", text[-30:])
-        opening = closing and re.search(rf"^<{closing[1]}>", text, re.MULTILINE)
-        if closing and opening and not MOVE_WORD.search(text, 0, opening.start()):
-            text = (text[: opening.start()] + text[opening.end() : -len(closing[0])]).strip()
-    return text, had_thinking
+
+    markup = ""
+    end_token = END_TOKEN.search(text, 1)
+    if end_token and "<s>" not in text:  # with an <s> before it, </s> is HTML
+        markup = text[end_token.start() :]
+        text = text[: end_token.start()].rstrip()
+
+    for _ in range(MAX_OUTER_TAGS):  # <response> ... </response>
+        closing = LAST_TAG.search(text[-30:])
+        if not closing:
+            break
+        opening = re.search(rf"^<{closing['name']}>", text, re.MULTILINE)
+        if not opening or SIGN_OF_MOVE.search(text, 0, opening.start()):
+            break  # the tag belongs to the answer or to the argument
+        inside = text[opening.end() :].removesuffix(closing[0])
+        text = (text[: opening.start()] + inside).strip()
+        markup = opening[0] + closing[0] + markup
+    return Unpacked(text, had_thinking, markup)
 
 
 def without_thinking(text: str) -> str:
-    """Drop think blocks, also one that never closes, or whose opening tag the server kept."""
-    if CHANNELS.match(text) or "<|channel|>final" in text or "assistantfinal" in text:
-        return spoken(text)
+    """Drop the think blocks, also a block that never closes or that has no opening tag.
+
+    The opening tag is missing when the server's chat template has written it for the model.
+    """
+    if OPENS_CHANNEL.match(text) or "<|channel|>final" in text or "assistantfinal" in text:
+        return public_channel(text)
+
     kept: list[str] = []
-    position, thinking = 0, False
+    position = 0  # after the last tag that counted
+    is_thinking = False
     for tag in THINK_TAG.finditer(text):
-        closing = bool(tag.lastgroup)
-        line = text[max(position, tag.start() - 300) : tag.start()].rpartition("\n")[2]
-        ends_line = text[tag.end() : tag.end() + 1] == "\n"
-        if not thinking and MOVE_WORD.search(line) and not (closing and ends_line):
-            continue  # an answer or an argument that speaks of the tag
-        if closing and not thinking and not position:
-            kept.clear()
-        elif not thinking:
-            kept.append(text[position : tag.start()])
-        position, thinking = tag.end(), not closing
-    return "".join(kept if thinking else [*kept, text[position:]])
+        is_closing = tag.lastgroup is not None
+        if not is_thinking:
+            line_so_far = text[max(position, tag.start() - 300) : tag.start()].rpartition("\n")[2]
+            closes_at_line_end = is_closing and text.startswith("\n", tag.end())
+            if SIGN_OF_MOVE.search(line_so_far) and not closes_at_line_end:
+                continue  # an answer or an argument only speaks of the tag
+            began_as_thinking = is_closing and position == 0
+            if not began_as_thinking:
+                kept.append(text[position : tag.start()])
+        position = tag.end()
+        is_thinking = not is_closing
+
+    if not is_thinking:
+        kept.append(text[position:])
+    return "".join(kept)
 
 
-def spoken(text: str) -> str:
-    """The first channel that is not private: the final one, or a call."""
-    if not (channel := SPOKEN.search(text)):
+def public_channel(text: str) -> str:
+    """Return the first channel that is not private: the final one, or a call."""
+    channel = PUBLIC_CHANNEL.search(text)
+    if not channel:
         return ""
-    content = re.split(r"<\|(?:end|return|call|start)\|>", text[channel.end() :])[0]
+    content = END_OF_CHANNEL.split(text[channel.end() :])[0]
     if not channel["tool"]:
         return content
     return f'<tool_call>{{"name": {json.dumps(channel["tool"])}, "arguments": {content}}}'

@@ -1,6 +1,8 @@
-"""What was read in a reply."""
+"""The results of reading a reply."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+NO_MOVE = "it has neither an Action nor a Final Answer"
 
 
 class Unreadable(Exception):
@@ -9,30 +11,39 @@ class Unreadable(Exception):
 
 @dataclass(frozen=True)
 class Move:
-    """A reply's first call or answer. One with neither says what the `problem` is."""
+    """A reply's first call or answer. If the reply has neither, `problem` says why."""
 
-    end: int = 0  # in the reply
+    # What the move is.
     tool: str | None = None
     argument: str = ""
+    written: str = ""  # the argument with its quotes or its keyword: city="Oslo"
     answer: str | None = None
-    thought: str | None = None
-    written: str = ""  # the argument before it was unwrapped: city="Oslo"
+    problem: str = NO_MOVE
+
+    # Where it stands in the reply.
     start: int = 0
-    lead: str = ""  # the text ahead of any move or Observation
-    said: str = ""  # the reply up to the move's end, less an Observation of its own
-    invented: str = ""  # that Observation
-    problem: str = "it has neither an Action nor a Final Answer"
+    end: int = 0
+
+    # What stands before it.
+    thought: str | None = None
+    lead: str = ""  # the text before any move or Observation
+    invented: str = ""  # the text of an Observation that the model wrote itself
+    said: str = ""  # the reply up to the end of the move, without that Observation
+
+    # What agent.py's patterns are given to read.
+    text: str = ""
+    respelled: bool = False
 
 
 @dataclass(frozen=True)
 class Tidied:
-    """A reply, ready for agent.py's patterns."""
+    """A reply that is ready for agent.py's patterns."""
 
     text: str  # its thought and its first move, in the taught format
     original: str  # the same part in the model's own spelling, for the conversation
-    cut_off: bool  # the output limit may have ended it in the middle of that move
-    invented: str  # an Observation that the model wrote ahead of its move
     problem: str  # why the patterns find no move in it, if they find none
-    written: str  # a respelled call's arguments as they were: city="Oslo", days=2
-    respelled: bool
-    dropped: dict[str, str]  # each part that was cut, by the name of its note
+    cut_off: bool = False  # the output limit may have ended it in the middle of the move
+    invented: str = ""  # an Observation that the model wrote before its move
+    written: str = ""  # a call's arguments as the model wrote them: city="Oslo", days=2
+    respelled: bool = False
+    dropped: dict[str, str] = field(default_factory=dict)  # each cut part, by its note's name

@@ -1,8 +1,7 @@
-"""What a reply means to the structured agent: calls, an answer, or a format error."""
+"""Deciding what a reply means to the structured agent: calls, an answer, or a format error."""
 
 import re
 from collections.abc import Callable, Container
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -13,16 +12,22 @@ from reactloop.base.messages import Reply
 from reactloop.base.notes import note
 from reactloop.base.text import json_or_text
 from reactloop.dialects import json_calls, packaging, scanning
-from reactloop.dialects.arguments import closing
+from reactloop.dialects.arguments import after_closing_bracket
+from reactloop.dialects.json_calls import JsonCall
 from reactloop.dialects.reading import Unreadable
 from reactloop.dialects.respelling import RUN_ON_CHARS
+from reactloop.structured.typed import OutputType
 
 CALL_FORMAT = '{"tool_name": "NAME", "arguments": {"PARAMETER": VALUE}}'
 MAX_UNLISTED_CALLS = 3  # a small model may write one after another, and never wait for a result
-SOME_WORDS = re.compile(rf"[^{{\[<]{{{RUN_ON_CHARS}}}")
+PLAIN_WORDS = re.compile(rf"[^{{\[<]{{{RUN_ON_CHARS}}}")  # some text in which no call begins
+# A word in the place of a tool's name: {"add": ...}, "name": "add" or <function=add>.
+POSSIBLE_TOOL_NAME = re.compile(r"""(?:[{:]\s*+["']|<function=)([\w-]++)""")
 
 
 class LLMState(StrEnum):
+    """The kinds of thing that a reply can be."""
+
     TOOL_CALL = "tool_call"
     ANSWER = "answer"
     ERROR_PARSE = "error_parse"
@@ -31,7 +36,11 @@ class LLMState(StrEnum):
 
 @dataclass(frozen=True)
 class LLMResponse:
-    """`output` is the answer, a call {"tool_name", "arguments"} or a list of calls, or feedback."""
+    """What a reply means.
+
+    By `state`, `output` is the answer, a call {"tool_name", "arguments"} or a list of calls,
+    or the words that tell the model what was wrong.
+    """
 
     state: LLMState
     output: Any
@@ -39,51 +48,97 @@ class LLMResponse:
 
 
 def response_to(
-    reply: Reply, tools: Container[str], native: bool, parser: Callable[[str], Any] | None
+    reply: Reply,
+    tools: Container[str],
+    native: bool,
+    parser: Callable[[str], object] | None,
+    output: OutputType | None = None,
 ) -> LLMResponse:
+    """Return what a reply means.
+
+    `native` says that the server was sent the tools, so that only its own calls count.
+    `parser` is the user's func_parse_llm_response, and `output` is the answer's type.
+    """
     if reply.cut_off:
         return format_error("it was cut off at the output limit, so it must be shorter", native)
     if reply.discarded:
         return format_error("the server could not read it", native)
     if reply.tool_calls:
-        return LLMResponse(LLMState.TOOL_CALL, [native_call(c, reply) for c in reply.tool_calls])
+        calls = [native_call(call, reply) for call in reply.tool_calls]
+        return LLMResponse(LLMState.TOOL_CALL, calls)
     if parser:
-        return checked(threads.in_caller_thread(parser, reply.text))
-    text = packaging.unpack(reply)[0]
+        return checked_response(threads.in_caller_thread(parser, reply.text))
+
+    text = packaging.unpack(reply).text
+    response = response_in_text(text, tools, native, reply.stopped)
+    if response.state != LLMState.ANSWER and output and is_typed_answer(text, tools, output):
+        response = LLMResponse(LLMState.ANSWER, text, text)
+
+    if response.ori_response and response.ori_response != reply.strip():
+        detail = "text beside the call or the answer was dropped"
+        if reply.stopped:
+            detail += ", and the model was stopped there"
+        note("run_on", detail)
+    return response
+
+
+def response_in_text(text: str, tools: Container[str], native: bool, stopped: bool) -> LLMResponse:
+    """Return the calls that are written in the text. A text with no call is the answer."""
     try:
-        calls, end = scanning.calls_among(text, tools, unfinished=reply.stopped)
+        calls, end = scanning.find_calls(text, tools, unfinished=stopped)
     except Unreadable as fault:
         return format_error(str(fault), native)
-    if calls and native:
+    if not calls:
+        return LLMResponse(LLMState.ANSWER, text, text)
+    if native:
         return format_error("a call in the text is not run", native)
-    if (kept := text[:end] if calls else text) and kept != reply.strip():
-        stopped = ", and the model was stopped there" * reply.stopped
-        note("run_on", f"text beside the call or the answer was dropped{stopped}")
-    return LLMResponse(LLMState.TOOL_CALL if calls else LLMState.ANSWER, calls or text, kept)
+    return LLMResponse(LLMState.TOOL_CALL, calls, text[:end])
+
+
+def is_typed_answer(text: str, tools: Container[str], output: OutputType) -> bool:
+    """Return whether text that looks like a call is a value of the type, and names no tool.
+
+    A type may have the fields "name" and "arguments", just as a call has.
+    """
+    if any(name in tools for name in POSSIBLE_TOOL_NAME.findall(text)):
+        return False
+    if "tool_name" in text and "tool_name" not in output.schema:
+        return False  # a call of a misspelled tool, which would fit a type such as dict
+    return output.fits_json_in(text)
 
 
 def is_past_its_calls(tools: Container[str], reply: str) -> bool:
-    """Is a reply that is still being written past its calls? What follows them is made up."""
-    if json_calls.begins_at(reply, 0):
-        with suppress(Unreadable):  # its first call is not yet whole
-            calls, end = scanning.calls_among(reply, tools, unfinished=True)
-            rest = reply[end:].lstrip()
-            is_other_json = rest.startswith("{") and closing(rest, 0)
-            is_endless = rest.startswith("{") and len(calls) >= MAX_UNLISTED_CALLS
-            return bool(calls and (is_other_json or is_endless or SOME_WORDS.match(rest)))
-    return False
+    """Return whether a reply, still being written, has gone past its calls.
+
+    What follows them is made up, so the model can be stopped there.
+    """
+    if not json_calls.begins_at(reply, 0):
+        return False
+    try:
+        calls, end = scanning.find_calls(reply, tools, unfinished=True)
+    except Unreadable:
+        return False  # its first call is not yet whole
+    if not calls:
+        return False
+
+    rest = reply[end:].lstrip()
+    if rest.startswith("{"):
+        is_other_json = after_closing_bracket(rest, 0) is not None  # it is whole, and is no call
+        return is_other_json or len(calls) >= MAX_UNLISTED_CALLS
+    return bool(PLAIN_WORDS.match(rest))
 
 
-def native_call(call: dict[str, Any], reply: Reply) -> dict[str, Any]:
+def native_call(call: dict[str, Any], reply: Reply) -> JsonCall:
+    """Return a call that the server sent in OpenAI's shape, in the shape that we use."""
     function = call["function"]
     arguments = json_or_text(function["arguments"])
-    if not isinstance(arguments, dict):  # servers refuse a history that holds broken JSON
-        function["arguments"] = "{}"
+    if not isinstance(arguments, dict):
+        function["arguments"] = "{}"  # servers refuse a history that holds broken JSON
     return {"tool_name": function["name"], "arguments": arguments, "think": reply.strip() or None}
 
 
-def checked(response: Any) -> LLMResponse:
-    """What a user's own parser returned."""
+def checked_response(response: object) -> LLMResponse:
+    """Check what a user's own parser returned, and return it with its calls as a list."""
     if not isinstance(response, LLMResponse) or response.state not in list(LLMState):
         raise InputError("func_parse_llm_response must return an LLMResponse with an LLMState.")
     if response.state != LLMState.TOOL_CALL:
@@ -95,6 +150,7 @@ def checked(response: Any) -> LLMResponse:
 
 
 def format_error(problem: str, native: bool = False) -> LLMResponse:
+    """Return the response that tells the model why its reply was not used."""
     how = "make a function call" if native else f"reply {CALL_FORMAT}"
     advice = f"To call a tool, {how}. To answer, write plain text."
     return LLMResponse(

@@ -24,7 +24,7 @@ from reactloop.structured.history import History, Turn, ended_turn
 from reactloop.structured.options import Options
 from reactloop.structured.responses import LLMResponse, LLMState
 from reactloop.structured.streams import AHEAD_OF_THE_ANSWER
-from reactloop.structured.typed import Misfit, OutputType
+from reactloop.structured.typed import OutputError, OutputType
 
 LAST_ROUND = (
     "This is your last round. Call no tool: give your final answer now, from what you have."
@@ -102,7 +102,7 @@ class Rounds:
             run.tell(self.messages, "move_on", MOVE_ON)
         reply: Reply = threads.result_of(threads.start(self.ask_model))  # so that it can be left
         parser, native = self.options.func_parse_llm_response, bool(run.step.schemas)
-        response = responses.response_to(reply, run.tools, native, parser)
+        response = responses.response_to(reply, run.tools, native, parser, self.output)
         text = (response.ori_response or reply.text).strip() or "(empty reply)"
         is_native = reply.message and not reply.cut_off
         self.said = (
@@ -210,8 +210,8 @@ class Rounds:
         if self.output and not feedback:
             try:
                 value = self.output.value_in(answer)
-            except Misfit as misfit:
-                note, feedback, step.rejected = "wrong_type", str(misfit), True
+            except OutputError as error:
+                note, feedback, step.rejected = "wrong_type", str(error), True
         if (reflexion := self.options.func_reflexion) and not (self.output and feedback):
             request = Request(run.question)
             request.session, request.steps = self.session, run.steps

@@ -1,105 +1,235 @@
-"""A typed answer: what the model is told of the type, and the value that its reply holds."""
+"""A typed answer: finding the value in a reply, and checking it against `output_type`."""
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Any
 
 import pydantic
 
 from reactloop.base.errors import InputError
-from reactloop.base.text import json_or_text, shorten
-from reactloop.dialects.arguments import parse_data
+from reactloop.base.notes import note
+from reactloop.base.text import NOTHING_FOUND, json_or_text, shorten
+from reactloop.dialects import arguments
 from reactloop.dialects.reading import Unreadable
+from reactloop.structured.forms import form_of, without_titles
 
-# Alone in a fence; or an object or a list that a few words stand around.
-WRAPPED = re.compile(r"\A```\w*+\s*+(.*)```\Z|(?:[:\n]\s*+(?=\[)|(?=\{))(\{.*\}|\[.*\])", re.DOTALL)
-FORMATS = {"date": "YYYY-MM-DD", "time": "HH:MM:SS", "date-time": "YYYY-MM-DDTHH:MM:SS"}
-HOLDERS = ("answer", "value", "result", "items")  # as in {"type": "integer", "value": 7}
+MAX_PIECES = 100  # of JSON, among the words of one reply
+ALONE_IN_FENCE = re.compile(r"```\w*+\s*+(.*)```", re.DOTALL)
+STARTS_JSON = re.compile(
+    r"""
+      \{ (?=\s*+["'}])          # an object
+    | \[ (?=\s*+\{)             # a list of objects
+    | (?:^|:) [ \t]*+ \[        # any other list, at the start of a line or after a colon
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+CITATION = re.compile(r"\[\d{1,2}\]")  # as in "Source: [1]"
+LIST_OF_NUMBERS = re.compile(r"\[([-\d\s,.]++)\]")
+ONE_NUMBER_WITH_COMMAS = re.compile(r"-?[1-9]\d?(?:,\d{3})+(?:\.\d+)?")  # 6,650
+# A small model may wrap its value, as in {"answer": 7} or {"type": "integer", "value": 7}.
+WRAPPER_KEYS = ("answer", "value", "result", "items")
+JSON_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
+UNKNOWN_KEY_ERRORS = ("extra_forbidden", "unexpected_keyword_argument")  # pydantic's names
+
+NOT_FOUND_BUT_A_VALUE = (
+    "Error: your reply says that the answer was not found, but it also gives a value. "
+    "Never make up a value. If you did find the answer, reply with the value alone."
+)
 
 
-class Misfit(Exception):
+class OutputError(Exception):
     """The reply holds no value of the type. The message tells the model why."""
 
 
-def without_titles(schema: Any) -> Any:
-    """A small model takes the title "City" for the city's name."""
-    if isinstance(schema, list):
-        return list(map(without_titles, schema))
-    if not isinstance(schema, dict):
-        return schema
-    return {
-        k: without_titles(v) for k, v in schema.items() if k != "title" or not isinstance(v, str)
-    }
-
-
-def form_of(schema: Any, known: dict[str, Any], depth: int = 4) -> str:
-    """Such as {"name": "<string>"}. Shown only a schema, a small model writes a schema."""
-    if not isinstance(schema, dict) or not depth:
-        return "<value>"
-    schema = known.get(schema.get("$ref", "").rpartition("/")[2], schema)
-    if fields := schema.get("properties"):
-        shown = (f'"{name}": {form_of(kind, known, depth - 1)}' for name, kind in fields.items())
-        return f"{{{', '.join(shown)}}}"
-    if "items" in schema:
-        return f"[{form_of(schema['items'], known, depth - 1)}, ...]"
-    if options := schema.get("anyOf") or schema.get("oneOf"):
-        return " or ".join(form_of(option, known, depth - 1) for option in options)
-    if "const" in schema:
-        return json.dumps(schema["const"])
-    choices = schema.get("enum") or [True, False] * (schema.get("type") == "boolean")
-    if schema.get("type") == "string" and not choices:
-        return f'"<{FORMATS.get(schema.get("format", ""), schema.get("format", "string"))}>"'
-    return " or ".join(map(json.dumps, choices)) or f"<{schema.get('type', 'value')}>"
-
-
 class OutputType:
+    """The type that an answer must have."""
+
     def __init__(self, kind: Any) -> None:
         try:
-            self.adapter = pydantic.TypeAdapter(kind)
+            self.adapter: pydantic.TypeAdapter[object] = pydantic.TypeAdapter(kind)
             schema = without_titles(self.adapter.json_schema())
         except pydantic.PydanticUserError as error:
             cause = shorten(str(error), 120)
             raise InputError(f"Give output_type a type that JSON can hold: {cause}") from None
-        self.form = form_of(schema, schema.get("$defs", {}))
-        self.fields = set(schema.get("properties", ()))
+        self.form = form_of(schema)
         self.schema = json.dumps(schema, ensure_ascii=False)
 
     def request(self, has_tools: bool) -> str:
-        """Shown the form at once, a small model fills it in, and uses no tool. So that waits."""
-        fit = f"Your final answer must fit this JSON schema: {self.schema}"
-        return fit if has_tools else f"{fit}\nWrite it alone, with your own values, as: {self.form}"
+        """Return the words that ask for this type, for the system message."""
+        request = f"Your final answer must fit this JSON schema: {self.schema}"
+        if has_tools:
+            return request  # shown the form at once, a small model fills it in and uses no tool
+        return f"{request}\nWrite it alone, with your own values, as: {self.form}"
 
-    def value_in(self, reply: str) -> Any:
-        faults: list[str] = []
-        for reading in readings(reply.strip()):
+    def value_in(self, reply: str) -> object:
+        """Return the one value of this type that the reply holds, or raise OutputError."""
+        reply = reply.strip()
+        pieces, words = split_json(reply)
+        values, errors = self.values_in(pieces)
+
+        if values and NOTHING_FOUND.search(words):
+            errors.insert(0, OutputError(NOT_FOUND_BUT_A_VALUE))
+        elif any(value != values[0] for value in values[1:]):
+            errors.insert(0, self.wrong_format("it gives several values, and must give one"))
+        elif values:
+            if words.strip() or pieces != [reply]:
+                note("spelling", f"a value was read out of {shorten(reply, 200)!r}")
+            return values[0]
+
+        try:  # a str or a Literal needs no quotes, so the whole reply may be the value
+            return self.validate(json.dumps(reply))
+        except OutputError as error:
+            errors.append(error)
+        raise errors[0]
+
+    def fits_json_in(self, reply: str) -> bool:
+        """Return whether the reply holds JSON of this type."""
+        pieces, _ = split_json(reply.strip())
+        values, _ = self.values_in(pieces)
+        return bool(values)
+
+    def values_in(self, pieces: list[str]) -> tuple[list[object], list[OutputError]]:
+        """Return the values of the pieces of JSON that fit, and the errors of the others."""
+        values, errors = [], []
+        for piece in pieces:
             try:
-                value = self.adapter.validate_json(reading)
-            except pydantic.ValidationError as error:
-                found = error.errors()[:5]
-                faults.append("; ".join(": ".join([*map(str, f["loc"]), f["msg"]]) for f in found))
-                continue
-            keys = json.loads(reading) if self.fields else None
-            if not keys or not isinstance(keys, dict) or self.fields & keys.keys():
-                return value
-            faults.append("it has none of the fields")  # and each would get its default, in silence
-        listed = shorten(faults[0], 400)
+                values.append(self.validate_or_unwrap(piece))
+            except OutputError as error:
+                errors.append(error)
+        return values, errors
+
+    def validate_or_unwrap(self, written: str) -> object:
+        """Return the value of a piece of JSON, or else of what a wrapper in that piece holds."""
+        if has_ambiguous_comma(written):
+            raise self.wrong_format(
+                "a comma may be part of a number. Write numbers without commas, "
+                "and put a space after each comma of a list"
+            )
+        text = as_json(written)
+        try:
+            return self.validate(text)
+        except OutputError as error:
+            inner = unwrapped(text)
+            if inner is None:
+                raise
+            try:
+                value = self.validate(inner)
+            except OutputError:
+                raise error from None
+        note("spelling", f"a value was read out of its wrapper: {shorten(written, 200)!r}")
+        return value
+
+    def validate(self, text: str) -> object:
+        """Return the value of this JSON. A key that the type would drop is an error too."""
+        try:
+            return self.adapter.validate_json(text, extra="forbid")
+        except pydantic.ValidationError as error:
+            faults = error.errors()
+
+        # extra="forbid" also overrules a type that keeps unknown keys, so see what is kept.
+        unknown_keys = [fault for fault in faults if fault["type"] in UNKNOWN_KEY_ERRORS]
+        if unknown_keys:
+            try:
+                value = self.adapter.validate_json(text)
+            except pydantic.ValidationError:
+                pass  # it has other faults as well, and `faults` names them all
+            else:
+                kept = self.adapter.dump_python(value, mode="json", by_alias=True)
+                faults = [fault for fault in unknown_keys if not has_path(kept, fault["loc"])]
+                if not faults:
+                    return value
+
+        listed = []
+        for fault in faults[:5]:
+            is_unknown = fault["type"] in UNKNOWN_KEY_ERRORS
+            problem = "there is no such field" if is_unknown else fault["msg"]
+            listed.append(": ".join([*map(str, fault["loc"]), problem]))
+        raise self.wrong_format("; ".join(listed))
+
+    def wrong_format(self, problem: str) -> OutputError:
+        """Return the error that names the problem and shows the form."""
         # Told only to write the form, a small model writes its last reply again.
-        cure = f"Convert it to this format: {self.form}"
-        raise Misfit(f"Error: that has the wrong format ({listed}). {cure}")
+        advice = f"Convert it to this format: {self.form}"
+        return OutputError(f"Error: that has the wrong format ({shorten(problem, 400)}). {advice}")
 
 
-def readings(reply: str) -> Iterator[str]:
-    """The JSON that a reply may stand for, the likeliest first."""
-    wrapped = WRAPPED.search(reply) if json_or_text(reply) is reply else None
-    text = (wrapped[1] or wrapped[2] or "").strip() if wrapped else reply
-    if text.startswith(("{", "[")) and json_or_text(text) is text:
-        with suppress(Unreadable, TypeError):
-            text = json.dumps(parse_data(text))  # ['red'], as Python spells it
+def split_json(reply: str) -> tuple[list[str], str]:
+    """Return the pieces of JSON in a reply, and the words that stand around them."""
+    if is_json(reply):
+        return [reply], ""
+    fence = ALONE_IN_FENCE.fullmatch(reply)
+    if fence and is_json(fence[1]):
+        return [fence[1].strip()], ""
+
+    pieces: list[str] = []
+    words: list[str] = []
+    position = 0
+    while opening := STARTS_JSON.search(reply, position):
+        if len(pieces) == MAX_PIECES:
+            return [], reply
+        start = opening.end() - 1
+        # JSON that never closes takes the rest, so that no part of it passes for the whole.
+        end = arguments.after_closing_bracket(reply, start) or len(reply)
+        words.append(reply[position:start])
+        pieces.append(reply[start:end])
+        position = end
+    words.append(reply[position:])
+    return [piece for piece in pieces if not CITATION.fullmatch(piece)], " ".join(words)
+
+
+def is_json(text: str) -> bool:
+    """Return whether the whole text is valid JSON."""
+    try:
+        json.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def as_json(written: str) -> str:
+    """Return ["red"] for Python's ['red']. Any other text is returned as it is."""
+    if is_json(written):
+        return written
+    try:
+        return arguments.as_json(arguments.parse_data(written))
+    except Unreadable:
+        return written  # pydantic will say what is wrong with it
+
+
+def unwrapped(text: str) -> str | None:
+    """Return the JSON inside a wrapper such as {"answer": 7}, or None if there is no wrapper."""
     data = json_or_text(text)
-    if data is not text or wrapped:
-        yield text
-    if isinstance(data, dict) and len(keys := data.keys() - {"type"}) == 1:
-        yield from (json.dumps(data[key]) for key in keys if key in HOLDERS)
-    yield json.dumps(reply)  # a str or a Literal needs no quotes
+    if not isinstance(data, dict):
+        return None
+    if data.get("type") in JSON_TYPES:
+        del data["type"]
+    if len(data) != 1:
+        return None
+    key, value = data.popitem()
+    return json.dumps(value) if key in WRAPPER_KEYS else None
+
+
+def has_ambiguous_comma(written: str) -> bool:
+    """Return whether a list such as [6,650, 6,400] or [6,650] may have commas inside numbers."""
+    without_strings = arguments.STRING.sub("", written)
+    for numbers in LIST_OF_NUMBERS.findall(without_strings):
+        if ONE_NUMBER_WITH_COMMAS.fullmatch(numbers.strip()):
+            return True
+        if re.search(r"\d,\d{3}(?!\d)", numbers) and re.search(r",\s", numbers):
+            return True
+    return False
+
+
+def has_path(data: object, path: Sequence[str | int]) -> bool:
+    """Return whether the data has a key at this path, such as ("places", 0, "city").
+
+    Pydantic's paths also name the members of a union. The data lacks those, so they are skipped.
+    """
+    *steps, key = path
+    for step in steps:
+        if isinstance(data, dict):
+            data = data.get(step, data)
+        elif isinstance(data, list) and isinstance(step, int) and step < len(data):
+            data = data[step]
+    return isinstance(data, dict) and key in data
