@@ -150,4 +150,4 @@ def plain_answer(cell: str, separator: str, place: str) -> str:
         raise InputError(f"{place}: {cell} is ambiguous. Write {whole}{rest}, or {whole},{rest}0.")
     if amount.decimal_marks == {","}:
         cell = cell.replace(amount.digits, amount.digits.translate(amounts.TO_PLAIN_DIGITS[","]))
-    return cell.replace("\u00a0", " ")
+    return cell

@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -23,6 +22,7 @@ from reactloop.lab.question_tables import (
     field_names,
     table_records,
 )
+from reactloop.tables.cells import as_typed
 from reactloop.tables.workbook import read_workbook
 
 SHIPPED = Path(__file__).with_name("sets")
@@ -100,8 +100,7 @@ def is_saved_result(file: Path) -> bool:
 def file_records(path: Path) -> Iterator[Record]:
     """Return the place and the fields of each question in a file."""
     is_workbook = path.suffix.lower() == ".xlsx"
-    text = first_sheet(path) if is_workbook else read_text(path)
-    text = unicodedata.normalize("NFC", text)  # macOS stores é as an e and an accent
+    text = first_sheet(path) if is_workbook else as_typed(read_text(path))
     text = FENCE.sub(r"\1", text)
     if JSON_START.match(text) or path.suffix.lower() in (".jsonl", ".json"):
         return json_records(text, path)
@@ -164,7 +163,7 @@ def make_question(place: str, record: object, keys: list[str]) -> Question:
 
 def expected_answers(fields: dict[str, object]) -> list[str]:
     """Return the answers in the fields "answer" and "answers", each a value or a list."""
-    values = []
+    values: list[object] = []
     for name in ANSWER_COLUMNS:
         given = fields.get(name)
         values += given if isinstance(given, list) else [given]

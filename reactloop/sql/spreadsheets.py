@@ -2,7 +2,6 @@
 
 import sqlite3
 import sys
-import unicodedata
 from contextlib import closing
 from functools import cache, partial
 from importlib.util import find_spec
@@ -15,7 +14,7 @@ from reactloop.base.text import printable
 from reactloop.sql import metadata
 from reactloop.sql.importer import import_sheet
 from reactloop.sql.table_notes import short_list
-from reactloop.tables.cells import Sheet, separator_of
+from reactloop.tables.cells import Sheet, as_typed, separator_of
 from reactloop.tables.workbook import read_workbook
 
 SUFFIXES_IN_FOLDER = (".csv", ".tsv", ".xlsx")  # there, a .txt file is more often a README
@@ -108,6 +107,5 @@ def sheets_in(file: Path, in_folder: bool) -> dict[str, Sheet | InputError]:
 def read_csv(file: Path) -> Sheet:
     """Return a CSV file as a sheet."""
     notes: list[str] = []
-    text = read_text(file, on_guess=notes.append)
-    text = unicodedata.normalize("NFC", text)  # macOS stores é as an e and an accent
+    text = as_typed(read_text(file, on_guess=notes.append))
     return Sheet(file.name, text, separator_of(text), notes=tuple(notes))

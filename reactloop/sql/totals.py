@@ -175,20 +175,30 @@ class TotalsDetector:
 
         Only the first rows are searched. These lines stay in the table, and the user is told.
         """
+        by_column = [self.running_totals(column) for column in self.columns]
         found = set()
-        for column in self.columns:
-            rows = self.db.execute(
-                f"SELECT _rowid_, {numbers_only(column)} FROM {self.table} "
-                f"ORDER BY _rowid_ LIMIT {SEARCHED_ROWS}"
-            )
-            lines = []
-            block: list[float] = []
-            for line, value in rows:
-                if value and len(block) >= 2 and math.isclose(value, sum(block)):
-                    lines.append(line)
-                    block = []
-                elif value:
-                    block.append(value)
-            if len(lines) >= 2:  # one such row, as in 1, 2, 3, is often chance
-                found.update(lines)
+        for subtotals in by_column:
+            for line, rows_added in subtotals.items():
+                # One such row may be chance, as in 1, 2, 3. So it needs more evidence.
+                is_in_all_columns = all(line in others for others in by_column)
+                if len(subtotals) > 1 or (rows_added > 2 and is_in_all_columns):
+                    found.add(line)
+        return found
+
+    def running_totals(self, column: str) -> dict[int, int]:
+        """Return the lines whose number is the sum of the block above, with that block's size."""
+        rows = self.db.execute(
+            f"SELECT _rowid_, {numbers_only(column)} FROM {self.table} "
+            f"ORDER BY _rowid_ LIMIT {SEARCHED_ROWS}"
+        )
+        found = {}
+        total, count = 0.0, 0
+        for line, value in rows:
+            if not value:
+                continue
+            if count >= 2 and math.isclose(value, total):
+                found[line] = count
+                total, count = 0.0, 0
+            else:
+                total, count = total + value, count + 1
         return found

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -65,6 +66,14 @@ class Sheet:
                 f"{self.place}, line {start + 1}: a quote is left open ({error}). "
                 "Close it at the cell's end, and write each quote inside the cell twice."
             ) from None
+
+
+def as_typed(text: str) -> str:
+    """Return text with the characters that someone would type to search for it.
+
+    macOS stores é as an e and an accent, and text from the web has no-break spaces.
+    """
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ").replace("\u202f", " ")
 
 
 def lines(text: str) -> Iterator[str]:

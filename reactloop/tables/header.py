@@ -45,9 +45,11 @@ class TopRow:
 def find_header(sheet: Sheet) -> Header:
     """Return the header of a sheet. Raise InputError if the sheet begins with data."""
     rows = top_rows(sheet)
+    if not rows:
+        raise InputError(f"{sheet.place} is empty. Begin it with a row that names its columns.")
     position = header_position(rows)
     if position is None or not can_be_header(rows[position], rows[position + 1 :]):
-        line = rows[position or 0].line if rows else 1
+        line = rows[position or 0].line
         raise InputError(
             f"{sheet.place}, line {line}: this is not a header. Begin the table with a row that "
             f"names its columns. There may be {MAX_COLUMNS} columns at most."

@@ -14,7 +14,7 @@ from xml.etree import ElementTree
 from reactloop.base.errors import InputError, missing_extra
 from reactloop.base.files import MAX_FILE_BYTES
 from reactloop.tables import amounts
-from reactloop.tables.cells import Sheet
+from reactloop.tables.cells import Sheet, as_typed
 from reactloop.tables.header import kind_of
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def read_sheet(source: "ReadOnlyWorksheet", place: str, is_calculated: bool) -> 
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
-    return Sheet(place, text.getvalue(), ",", merged_across, notes)
+    return Sheet(place, as_typed(text.getvalue()), ",", merged_across, notes)
 
 
 def read_details(xml: IO[bytes], is_calculated: bool) -> SheetDetails:

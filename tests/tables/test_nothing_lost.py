@@ -96,6 +96,7 @@ def test_a_point_among_whole_german_amounts_separates_thousands(text, total):
             "k,v / Jan,5 / Feb,7 / Mar,9 / Q1,21 / Apr,4 / May,6 / Jun,1 / Q2,11",
             "counted line 5 (Q1 21), line 9 (Q2 11) as data",
         ),
+        ("k,v / Jan,5 / Feb,7 / Mar,9 / Q1,21 / Apr,4", "counted line 5 (Q1 21) as data"),
         ("k,v / A,7:30 / B,8:45", "would drop the minutes"),
         ("k,v / A,10 / B,n/a", "NULL stands for 'n/a'"),
         ("k\tv / Bonn\t330.579 / Ulm\t126.329", "'330.579' on line 2 is read as 330.579, a dec"),

@@ -230,6 +230,7 @@ def test_a_row_that_only_seems_a_total_is_counted_and_named(text, rows, capsys):
         ("Konto:;DE12; / Von:;01.01.2024; /  / Tag;Text;Betrag / 02.01.24;Miete;-750,50", "SELECT * FROM t", [("2024-01-02", "Miete", -750.5)]),
         ("freq,unit,geo\\TIME\t2021 \t2022  / A,NR,AT\t12.5 p\t:  / A,NR,BE\t3.1 \t4 e", 'SELECT "2021" FROM t', [(12.5,), (3.1,)]),
         ("Name,2020 [YR2020] / Aruba,.. / Chad,5.5 / , / Data from database: WDI,", "SELECT * FROM t", [("Aruba", None), ("Chad", 5.5)]),
+        ("k,v / Ann\u00a0Lee,1\u00a0200", "SELECT v FROM t WHERE k = 'Ann Lee'", [(1200,)]),
         ("n / 1 / 2", "SELECT sum(n) FROM t", [(3,)]),
         ("k,v", "SELECT count(*) FROM t", [(0,)]),
         pytest.param("k,v / a," + "x" * 200_000, "SELECT length(v) FROM t", [(200_000,)], id="a long cell"),
