@@ -22,6 +22,7 @@ class Response:
     body: object = ""
     status: int = 200
     headers: dict = field(default_factory=dict)
+    ending: str = "whole"  # of a chunked body; or "dropped", or "never"
 
 
 @dataclass
@@ -54,9 +55,11 @@ def failure(status, message, headers=None, **details):
     return Response({"error": {"message": message, **details}}, status, headers or {})
 
 
-def events(*chunks):
-    lines = (f"event: {c.get('type', 'message')}\ndata: {json.dumps(c)}\n\n" for c in chunks)
-    return Response("".join(lines), headers={"Content-Type": "text/event-stream"})
+def events(*chunks, done=False, ending="whole"):
+    text = "".join(f"event: {c.get('type', 'message')}\ndata: {json.dumps(c)}\n\n" for c in chunks)
+    if done:
+        text += "data: [DONE]\n\n"
+    return Response(text, headers={"Content-Type": "text/event-stream"}, ending=ending)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -70,6 +73,9 @@ class Handler(BaseHTTPRequestHandler):
         is_text = isinstance(response.body, str)
         payload = (response.body if is_text else json.dumps(response.body)).encode()
         kind = "text/html; charset=utf-8" if is_text else "application/json"
+        self.send(response, payload, kind)
+
+    def send(self, response, payload, kind):
         with suppress(OSError):
             self.send_response(response.status)
             for name, value in (
@@ -85,13 +91,39 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
+class KeepAliveHandler(Handler):
+    """Sends a body in chunks and keeps the connection, as a hosted provider does."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def setup(self):
+        super().setup()
+        self.server.connections += 1
+
+    def send(self, response, payload, kind):
+        with suppress(OSError):
+            self.send_response(response.status)
+            headers = {"Content-Type": kind, "Transfer-Encoding": "chunked"} | response.headers
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            for start in range(0, len(payload), 7):  # which also cuts characters in two
+                piece = payload[start : start + 7]
+                self.wfile.write(b"%x\r\n%b\r\n" % (len(piece), piece))
+            if response.ending == "whole":
+                self.wfile.write(b"0\r\n\r\n")
+            self.close_connection = response.ending == "dropped"
+
+
 class Server(ThreadingHTTPServer):
     """Plays its script in order, then repeats the last. A string is a chat completion."""
 
     request_queue_size = 256
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, handler=Handler):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.connections = 0
         self.url, self.script, self.received = f"http://127.0.0.1:{self.server_port}", [], []
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 

@@ -1,4 +1,7 @@
-"""Requests that trust what the system trusts, as behind a school's proxy that inspects TLS."""
+"""HTTP requests that trust the certificates that the operating system trusts.
+
+`requests` has a list of its own, which lacks the certificate of a school's proxy.
+"""
 
 import os
 import ssl
@@ -12,17 +15,22 @@ from reactloop.base import settings
 
 
 class SystemTrust(HTTPAdapter):
-    def build_connection_pool_key_attributes(self, *given: Any, **named: Any) -> Any:
-        host, pool = super().build_connection_pool_key_attributes(*given, **named)
+    """Checks a server against the system's certificates, and those in SSL_CERT_FILE."""
+
+    def build_connection_pool_key_attributes(self, *args: Any, **kwargs: Any) -> Any:
+        """Add our SSL context to the options with which `requests` opens a connection."""
+        host_options, pool_options = super().build_connection_pool_key_attributes(*args, **kwargs)
         context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        if file := settings.get("SSL_CERT_FILE"):
-            if not os.path.isfile(file):
-                raise OSError(f"SSL_CERT_FILE names {file}, which is not there")
-            context.load_verify_locations(file)
-        return host, {**pool, "ssl_context": context}
+        certificate_file = settings.get("SSL_CERT_FILE")
+        if certificate_file:
+            if not os.path.isfile(certificate_file):
+                raise OSError(f"SSL_CERT_FILE names {certificate_file}, which is not there")
+            context.load_verify_locations(certificate_file)
+        return host_options, {**pool_options, "ssl_context": context}
 
 
 def send(method: str, url: str, **options: Any) -> requests.Response:
+    """Make a request, as `requests.request` does. An address on this machine skips any proxy."""
     with requests.Session() as session:
         session.mount("https://", SystemTrust())
         return session.request(method, url, proxies=settings.proxies(url), **options)

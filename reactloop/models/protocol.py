@@ -1,17 +1,22 @@
-"""What every model of ours is: a function from messages to a reply that knows its own cost."""
+"""What all models have in common: each is a function from messages to a reply."""
 
 from collections.abc import Callable
 
 from reactloop.base.messages import Message, Reply, Schema, estimated_tokens
 
-OnText = Callable[[str], bool | None]  # is given the reply so far. True stops the model there
+# A function that is given the reply so far, each time it grows. Returning True stops the model.
+OnText = Callable[[str], bool | None]
+# Tells `reactloop serve` how many of a request's messages are the prompt, and so hold no question.
+PROMPT_HEADER = "X-Prompt-Messages"
 
 
 class Model:
+    """The base class of every model."""
+
     name = ""
     address = ""  # of its server, or of its file
-    native_tools = False
-    observation_chars = 6000
+    native_tools = False  # whether its API takes tools, so that the prompt need not describe them
+    observation_chars = 6000  # the longest observation that it should be given
 
     def __call__(
         self,
@@ -19,20 +24,22 @@ class Model:
         schemas: list[Schema] | None = None,
         on_text: OnText | None = None,
     ) -> Reply:
+        """Return the reply to the messages. `schemas` describes the tools, for native calls."""
         raise NotImplementedError
 
     def prepare(self, prompt: list[Message]) -> None:
-        """Each request of a run is going to begin with these messages."""
+        """Get ready for requests that all begin with these messages. Most models need not."""
 
     def delay(self) -> str:
-        """What must happen before it can be asked, if that takes long."""
+        """Return a sentence on what `prepare` is waiting for, or "" if the model is ready."""
         return ""
 
     def for_openai(self) -> tuple[str, str, str]:
-        """The address, key and name with which the `openai` package reaches it."""
+        """Return the address, key and name with which the `openai` package reaches this model."""
         raise NotImplementedError
 
 
 def stopped_reply(text: str, messages: list[Message]) -> Reply:
-    written = estimated_tokens([{"content": text}])
-    return Reply(text, estimated_tokens(messages), written, stopped=True, estimated=True)
+    """Return a reply that we stopped. Its tokens are estimated, as a server counts at the end."""
+    written_tokens = estimated_tokens([{"content": text}])
+    return Reply(text, estimated_tokens(messages), written_tokens, stopped=True, estimated=True)

@@ -8,38 +8,44 @@ from reactloop.base.errors import ModelError
 
 @dataclass(frozen=True)
 class Provider:
+    """A company or a program that serves models, with its usual address and default model."""
+
     name: str
     url: str
-    model: str = ""  # none: the first that the server lists
+    model: str = ""  # if empty, the first model that the server lists
     needs_key: bool = True
-    silent_context: int = 0  # tokens beyond which the server drops messages without a word
+    silent_context: int = 0  # beyond this many tokens, the server drops messages with no error
     reply_tokens: int = 4096
     seconds: float = 180  # to wait for a reply
 
     @property
     def key_name(self) -> str:
+        """Return the name of the setting that holds the key."""
         return "AZURE_OPENAI_API_KEY" if self.name == "azure" else f"{self.name.upper()}_API_KEY"
 
     @property
     def url_name(self) -> str:
+        """Return the name of the setting that changes the address."""
         return f"{self.name.upper()}_BASE_URL"
 
     def address_and_key(self) -> tuple[str, str]:
-        url, key = settings.get(self.url_name, self.url), settings.get(self.key_name)
+        """Return the address and the key from the settings. Raise ModelError if either is bad."""
+        url = settings.get(self.url_name, self.url)
+        key = settings.get(self.key_name)
         if not url.startswith(("http://", "https://")):
             raise ModelError(
                 f"Set {self.url_name} to an address that begins with http:// or https://."
             )
         if not key and self.needs_key and url == self.url:
             raise ModelError(
-                f"{self.key_name} is not set. Put it in .env, or set "
-                "REACT_MODEL=local to need no key."
+                f"{self.key_name} is not set. Put it in .env, "
+                "or set REACT_MODEL=local, which needs no key."
             )
         if not (key.isascii() and key.isprintable()) or " " in key:
             raise ModelError(
                 f"{self.key_name} holds a space or an odd character. Paste the key again."
             )
-        return url, key or "no-key"  # given none, the SDK would send another provider's key
+        return url, key or "no-key"  # with no key, the SDK would send OPENAI_API_KEY
 
 
 PROVIDERS = {

@@ -58,7 +58,7 @@ def test_tokens_are_counted_and_no_stop_word_is_sent(endpoint):
         DROP,
     ],
 )
-def test_a_passing_fault_is_retried_and_shown(endpoint, fault, capsys):
+def test_a_transient_fault_is_retried_and_shown(endpoint, fault, capsys):
     endpoint.plays(fault, DONE)
     answer = ask()
     assert answer == "done"
@@ -253,17 +253,18 @@ def delta(text, finish=None):
     "broken", [events(delta("Fi")), events(delta("Fi"), {"error": {"code": 502, "message": "x"}})]
 )
 def test_a_stream_that_breaks_off_is_retried(endpoint, broken):
-    endpoint.plays(
-        broken,
-        events(
-            delta("a"), delta("b", "length"), {"choices": [], "usage": {"completion_tokens": 2}}
-        ),
-    )
+    endpoint.plays(broken, "whole")
+    assert streamed(load_model()) == ("whole", ["Fi"])
+
+
+def test_a_stream_that_is_cut_off_at_the_limit(endpoint):
+    usage = {"choices": [], "usage": {"completion_tokens": 2}}
+    endpoint.plays(events(delta("a"), delta("b", "length"), usage))
     reply, drafts = streamed(load_model())
     assert reply == "ab"
     assert reply.cut_off
     assert reply.completion_tokens == 2
-    assert drafts == ["Fi", "a", "ab"]
+    assert drafts == ["a", "ab"]
 
 
 def test_a_server_that_cannot_stream(endpoint):
@@ -515,10 +516,25 @@ def test_claudes_thinking_is_left_out_once_what_came_before_it_changes(claude):
 
 @pytest.mark.parametrize("kind", ["overloaded_error", "api_error", "rate_limit_error"])
 def test_claude_fails_in_mid_stream(claude, kind):
-    claude.plays(events({"type": "error", "error": {"type": kind}}))
-    with pytest.raises(ModelError, match="again"):
-        streamed(load_model())
-    assert len(claude.received) == 5
+    claude.plays(events({"type": "error", "error": {"type": kind}}), message(text("whole")))
+    assert streamed(load_model()) == ("whole", [])
+    assert [body.get("stream") for body in claude.bodies] == [True, None]
+
+
+@pytest.mark.parametrize("events_sent", [0, 1, 3])
+def test_a_stream_of_claudes_that_ends_early_is_no_answer(claude, events_sent):
+    half = [
+        {"type": "message_start", "message": message(stop=None).body},
+        {"type": "content_block_start", "index": 0, "content_block": text("")},
+        {
+            "type": "content_block_delta",
+            "index": 0,
+            "delta": {"type": "text_delta", "text": "Final Answer: 42"},
+        },
+    ]
+    claude.plays(events(*half[:events_sent]), message(text("Final Answer: 4217 metres")))
+    assert ask() == "4217 metres"
+    assert [body.get("stream") for body in claude.bodies] == [True, None]
 
 
 @pytest.mark.parametrize("provider", ["vllm", "anthropic"])

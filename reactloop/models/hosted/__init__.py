@@ -1,1 +1,4 @@
-"""Models behind an HTTP API: any OpenAI-compatible endpoint, and Claude."""
+"""Models behind an HTTP API: any OpenAI-compatible server, and Claude.
+
+Start reading at compatible.py.
+"""

@@ -1,10 +1,15 @@
-"""Any OpenAI-compatible endpoint. It adapts to the server's errors, never to a model's name."""
+"""A model on any server that speaks OpenAI's API.
+
+A request passes through three layers: `faults.with_retries` repeats it after a transient error,
+`ChatRequest.send` changes the parameters that the server refuses, and `ChatRequest.post` sends it.
+"""
 
 import json
 import re
-from functools import lru_cache, partial
-from typing import Any
+from contextlib import closing
+from functools import lru_cache
 
+import httpx2
 import openai
 
 from reactloop.base import settings
@@ -12,69 +17,62 @@ from reactloop.base.errors import ContextOverflow, InputError, ModelError, Tools
 from reactloop.base.messages import Message, Reply, Schema
 from reactloop.base.notes import note
 from reactloop.base.text import json_or_text
-from reactloop.models.hosted import completions, faults
-from reactloop.models.protocol import Model, OnText
+from reactloop.models.hosted import completions, connections, faults, parameters, streams
+from reactloop.models.hosted.completions import Json
+from reactloop.models.hosted.parameters import Changes
+from reactloop.models.protocol import PROMPT_HEADER, Model, OnText
 from reactloop.models.providers import Provider
 
-LEAST_REPLY_TOKENS = 300
-# With tools, a DeepSeek that thinks wants all its earlier reasoning back, which the history drops.
-NO_THINKING = {"thinking": {"type": "disabled"}}
-RUNNING_COUNTS = {"timings_per_token": True}  # llama.cpp then counts a reply that we stop
-OPTIONAL = ("stream_options", "max_completion_tokens", "max_tokens", "temperature", "stream")
-NO_TOOLS = re.compile(
-    "enable-auto-tool-choice|does not support tools|support tool use|requires --jinja"
-)
-Changes = dict[str, Any]  # parameters to send with another value; None leaves one out
+# With this, llama.cpp counts the tokens in every chunk, so also those of a reply that we stop.
+RUNNING_COUNTS = {"timings_per_token": True}
+# These estimate whether a request fits a context that would overflow with no error.
+BYTES_PER_TOKEN = 3.5
+TOKENS_FOR_REPLY = 300
+IMAGE_DATA = re.compile(r'"data:image/[^"]*')
 
 
 @lru_cache(maxsize=16)
 def connect(url: str, key: str, is_openai: bool) -> openai.OpenAI:
-    """One client for each server, so that its connection serves every run."""
+    """Return the client for a server. It is made once, so that all runs share its connections."""
     client = openai.OpenAI(
         base_url=url,
         api_key=key,
-        max_retries=0,  # the SDK's retries are silent, and retry a spent quota
-        http_client=faults.http_client(openai, url),
+        max_retries=0,  # the SDK's own retries are silent, and they also retry a spent quota
+        http_client=connections.http_client(openai, url),
     )
     if not is_openai:  # the SDK fills these from OPENAI_* variables, meant for OpenAI alone
-        client.organization = client.project = None
+        client.organization = None
+        client.project = None
         client._custom_headers = {}
     return client
 
 
 @lru_cache(maxsize=64)
-def learned(url: str, model: str) -> Changes:
-    """What this server's errors have taught us, kept for the life of the process."""
+def learned_changes(url: str, model: str) -> Changes:
+    """Return the changes that a model's server has asked for. The process shares one dict."""
     return {}
 
 
 class CompatibleModel(Model):
+    """A model behind OpenAI's chat completions API, whoever serves it."""
+
     def __init__(
         self, provider: Provider, url: str, key: str, model: str, temperature: float
     ) -> None:
-        self.provider, self.temperature, self.address = provider, temperature, url
+        self.provider = provider
+        self.address = url
+        self.temperature = temperature
         self.reply_tokens = int(settings.number("REACT_REPLY_TOKENS", provider.reply_tokens))
         self.client = connect(url, key, provider.name == "openai")
-        self.timeout = openai.Timeout(
-            settings.number("REACT_MODEL_TIMEOUT", provider.seconds), connect=5
-        )
-        self.model = model or faults.reaching(self.first_model, provider, "(default)")
+        seconds = settings.number("REACT_MODEL_TIMEOUT", provider.seconds)
+        self.timeout = openai.Timeout(seconds, connect=connections.CONNECT_SECONDS)
+        self.model = model or faults.with_retries(self.first_model, provider, "(default)")
         self.name = f"{provider.name}:{self.model}"
-        self.changes = learned(url, self.model)
+        self.changes = learned_changes(url, self.model)
         self.native_tools = "tools" not in self.changes
+        self.prompt: list[Message] = []
         if provider.silent_context:
             self.observation_chars = 2000
-
-    def for_openai(self) -> tuple[str, str, str]:
-        return self.address, self.client.api_key, self.model
-
-    def first_model(self) -> str:
-        listed = self.client.get("/models", cast_to=object, options={"timeout": 10})
-        if not isinstance(listed, dict) or not listed.get("data"):
-            name = self.provider.name
-            raise ModelError(f"{name} lists no model. Load one, and set REACT_MODEL={name}:NAME.")
-        names = [str(model["id"]) for model in listed["data"]]
-        return min(names, key=lambda name: "embed" in name.lower())  # those cannot chat
 
     def __call__(
         self,
@@ -82,11 +80,12 @@ class CompatibleModel(Model):
         schemas: list[Schema] | None = None,
         on_text: OnText | None = None,
     ) -> Reply:
+        """Return the server's reply. It is streamed if there is an `on_text` to show it to."""
         if isinstance(messages, str):
             raise InputError('A model takes a list, such as [{"role": "user", "content": "Hi"}].')
         # No stop word is sent: it can fire inside a think block, and it would hide from the
         # student that the model invents Observations. `on_text` sees one begin, and stops it.
-        body: dict[str, Any] = {
+        body: Json = {
             "model": self.model,
             "messages": messages,
             "temperature": self.temperature,
@@ -94,116 +93,140 @@ class CompatibleModel(Model):
         }
         if schemas:
             body["tools"] = [{"type": "function", "function": schema} for schema in schemas]
-            body |= NO_THINKING if self.provider.name == "deepseek" else {}
+            if self.provider.name == "deepseek":
+                body |= parameters.NO_THINKING
         if on_text:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
         if self.provider.name in ("local", "llamacpp"):
             body |= RUNNING_COUNTS
-        self.refuse_silent_overflow(body)
-        return faults.reaching(lambda: self.adapting(body, on_text), self.provider, self.model)
-
-    def refuse_silent_overflow(self, body: dict[str, Any]) -> None:
-        """Past its context, Ollama drops the oldest messages, and so the question, silently."""
         if self.provider.silent_context:
-            setting = f"{self.provider.name.upper()}_CONTEXT_LENGTH"
-            tokens = settings.number(setting, self.provider.silent_context)
-            text = re.sub(r'"data:image/[^"]*', "", json.dumps(body, ensure_ascii=False))
-            if len(text.encode()) / 3.5 > tokens - 300:
-                raise ContextOverflow(
-                    f"The conversation is too long for a context of {tokens:g} tokens. "
-                    f"Raise {setting}, both on the server and here."
-                )
+            self.check_size(body)
+        request = ChatRequest(self, body, on_text)
+        return faults.with_retries(request.send, self.provider, self.model)
 
-    def adapting(self, wanted: dict[str, Any], on_text: OnText | None) -> Reply:
-        while True:
-            body = {k: v for k, v in (wanted | self.changes).items() if v is not None}
-            try:
-                return self.post(body, on_text)
-            except (openai.APIError, faults.BadResponse) as error:
-                if faults.pool_is_full(error):  # also in mid-stream
-                    raise faults.BadResponse({"code": 503, "message": str(error)}) from None
-                if faults.REJECTED_CALL.search(faults.words_of(error)):
-                    note("rejected_call", "the server refused the model's own reply")
-                    return completions.salvaged(error.body, body)
-                if isinstance(error, faults.BadResponse):
-                    raise
-                if fewer := affordable(error, body):
-                    note("parameter", f"the account allows only {fewer} tokens to reply in")
-                    self.changes["max_tokens"] = fewer
-                    continue
-                if fewer := within_plan(error, body, wanted):
-                    note("parameter", f"the plan's limit leaves {fewer} tokens to reply in")
-                    wanted = wanted | {"max_tokens": fewer}
-                    continue
-                if type(error) is openai.APIError:  # it came in the middle of a stream
-                    raise faults.BadResponse(error.body) from None
-                if not (change := adaptation(error, body)):
-                    raise
-                note("parameter", f"the server refused the request; now sending {change}")
-                self.changes.update(change)
-                if "tools" in change:
-                    self.native_tools = False
-                    raise ToolsRefused(f"{self.name} takes no native tools. Run again.") from None
+    def prepare(self, prompt: list[Message]) -> None:
+        """Remember the prompt, so that a request can tell `reactloop serve` where it ends."""
+        self.prompt = prompt
 
-    def post(self, body: dict[str, Any], on_text: OnText | None) -> Reply:
-        # Plain data, not the SDK's classes: servers stray from them, and they are slow.
-        post = partial(self.client.post, "/chat/completions", body=body, cast_to=object)
-        options: openai.RequestOptions = {"timeout": self.timeout}
-        if not on_text or not body.get("stream"):
-            return completions.reply_in(post(options=options), body)
-        with post(options=options, stream=True, stream_cls=openai.Stream[object]) as chunks:
-            if "event-stream" not in chunks.response.headers.get("content-type", "event-stream"):
-                whole = chunks.response.read().decode("utf-8", "replace")  # it cannot stream
-                return completions.reply_in(json_or_text(whole), body)
-            if chunks.response.headers.get("server") == "llama.cpp":
-                self.changes.update(RUNNING_COUNTS)
-            return completions.streamed(chunks, body, on_text)  # closing it frees the server
-
-
-def affordable(error: openai.APIError, body: Changes) -> int:
-    """A length of reply well under the limit that the server names; 0 if that is no help."""
-    said = faults.words_of(error)
-    limit = faults.AFFORDED.search(said) or faults.REPLY_LIMIT.search(said)
-    fewer = int(limit[1]) * 4 // 5 if limit else 0
-    return fewer if LEAST_REPLY_TOKENS <= fewer < body.get("max_tokens", 0) else 0
-
-
-def within_plan(error: openai.APIError, body: Changes, wanted: Changes) -> int:
-    """Groq counts the room that we reserve for the reply. How much would fit; 0 if too little."""
-    counts = faults.PLAN_LIMIT.search(faults.words_of(error))
-    if not counts or not faults.overflowed(error) or body.get("max_tokens") != wanted["max_tokens"]:
-        return 0
-    fewer: int = wanted["max_tokens"] - max(1, int(counts[2]) - int(counts[1])) - 50
-    return fewer if fewer >= LEAST_REPLY_TOKENS else 0
-
-
-def adaptation(error: openai.APIError, body: dict[str, Any]) -> Changes:
-    """What to change in a request that was refused for one of its parameters."""
-    said = faults.words_of(error)
-    if "tools" in body and (
-        NO_TOOLS.search(said) or ("reasoning_effort" in body and "reasoning_effort" in said)
-    ):
-        return {"tools": None, "reasoning_effort": None}
-    if getattr(error, "status_code", None) not in (400, 422):
-        return {}
-    if re.search("reasoning_content.*passed back", said) and "thinking" not in body:
-        return NO_THINKING
-    if "reasoning_effort" in said and "reasoning_effort" not in body:
-        return {"reasoning_effort": "none"}
-    if faults.overflowed(error):  # vLLM counts the room that we reserve for the reply
-        reserves = "max_tokens" in body and str(body["max_tokens"]) in said
-        counted = re.search(r"in the completion|output tokens|max_tokens", said)
-        return {"max_tokens": None} if reserves and counted else {}
-    named = [name for name in OPTIONAL if name in body and re.search(rf"\b{name}\b", said)]
-    match error.param if error.param in named else next(iter(named), None):
-        case None:
+    def headers_for(self, messages: list[Message]) -> dict[str, str]:
+        """Return the extra headers for a request. A provider's own service gets none."""
+        prompt = self.prompt  # read once, since a run in another thread may change it
+        is_own_service = self.provider.needs_key and self.address == self.provider.url
+        if is_own_service or not prompt or messages[: len(prompt)] != prompt:
             return {}
-        case "max_tokens" if re.search(r"[Uu]se \W*max_completion_tokens", said):
-            return {
-                "max_tokens": None,
-                "max_completion_tokens": 4 * body["max_tokens"],
-            }  # it thinks
-        case "stream":
-            return {"stream": None, "stream_options": None}
-        case name:
-            return {str(name): None}
+        return {PROMPT_HEADER: str(len(prompt))}
+
+    def for_openai(self) -> tuple[str, str, str]:
+        """Return the server's address, the key and the model's name."""
+        return self.address, self.client.api_key, self.model
+
+    def first_model(self) -> str:
+        """Return the first model that the server lists. A model for embeddings comes last."""
+        listed = self.client.get("/models", cast_to=object, options={"timeout": 10})
+        if not isinstance(listed, dict) or not listed.get("data"):
+            name = self.provider.name
+            raise ModelError(f"{name} lists no model. Load one, and set REACT_MODEL={name}:NAME.")
+        names = [str(model["id"]) for model in listed["data"]]
+        chat_models = [name for name in names if "embed" not in name.lower()]
+        return (chat_models or names)[0]
+
+    def check_size(self, body: Json) -> None:
+        """Raise ContextOverflow if a request seems too long for the server's context.
+
+        Ollama would give no error. It would drop the oldest messages, and so the question.
+        """
+        setting = f"{self.provider.name.upper()}_CONTEXT_LENGTH"
+        context_tokens = settings.number(setting, self.provider.silent_context)
+        text = IMAGE_DATA.sub("", json.dumps(body, ensure_ascii=False))
+        if len(text.encode()) / BYTES_PER_TOKEN > context_tokens - TOKENS_FOR_REPLY:
+            raise ContextOverflow(
+                f"The conversation is too long for a context of {context_tokens:g} tokens. "
+                f"Raise {setting}, both on the server and here."
+            )
+
+
+class ChatRequest:
+    """One request for a reply, through all the attempts that it takes."""
+
+    def __init__(self, model: CompatibleModel, body: Json, on_text: OnText | None) -> None:
+        self.model = model
+        self.body = body
+        self.on_text = on_text
+        self.own_changes: Changes = {}  # for this request alone; `model.changes` are for all
+
+    def send(self) -> Reply:
+        """Return the reply. While the server refuses a parameter, change it and send again."""
+        while True:
+            body = parameters.with_changes(self.body, self.model.changes | self.own_changes)
+            try:
+                return self.post(body)
+            except streams.NoFinishReason:
+                if not body.get("stream"):
+                    raise
+                note("parameter", "the stream named no finish reason; now asking without a stream")
+                reply = self.send()
+                self.model.changes.update(parameters.NO_STREAM)  # or each reply is paid for twice
+                return reply
+            except (openai.APIError, faults.BadResponse) as error:
+                if faults.REJECTED_CALL.search(faults.words_of(error)):
+                    return completions.salvage_call(error.body, body)
+                if not self.shorten_reply(error, body) and not self.change_parameter(error, body):
+                    raise
+
+    def shorten_reply(self, error: Exception, body: Json) -> bool:
+        """Ask for a shorter reply if the account's limits need that. Return whether they did."""
+        tokens = parameters.affordable_tokens(error, body)
+        if tokens:
+            note("parameter", f"the account allows only {tokens} tokens to reply in")
+            self.model.changes["max_tokens"] = tokens
+            self.own_changes.pop("max_tokens", None)
+            return True
+        tokens = parameters.tokens_within_plan(error, body)
+        if tokens:
+            note("parameter", f"the plan's limit leaves {tokens} tokens to reply in")
+            self.own_changes["max_tokens"] = tokens
+            return True
+        return False
+
+    def change_parameter(self, error: Exception, body: Json) -> bool:
+        """Change a parameter that the server has refused. Return whether there was one."""
+        if not isinstance(error, openai.APIError):
+            return False
+        changes = parameters.changes_for(error, body)
+        if not changes:
+            return False
+        note("parameter", f"the server refused the request; now sending {changes}")
+        self.model.changes.update(changes)
+        for name in changes:
+            self.own_changes.pop(name, None)
+        if "tools" in changes:
+            self.model.native_tools = False
+            raise ToolsRefused(f"{self.model.name} takes no native tools. Run again.") from None
+        return True
+
+    def post(self, body: Json) -> Reply:
+        """Send a body once, and read the response, whether it is streamed or not."""
+        # The response is read as plain data. The SDK's classes are slow, and servers stray
+        # from them.
+        response = self.model.client.post(
+            "/chat/completions",
+            body=body,
+            cast_to=httpx2.Response,
+            stream=True,
+            options={
+                "timeout": self.model.timeout,
+                "headers": self.model.headers_for(body["messages"]),
+            },
+        )
+        expected_type = "text/event-stream" if body.get("stream") else "application/json"
+        if "event-stream" not in response.headers.get("content-type", expected_type):
+            with closing(response):
+                text = response.read().decode("utf-8-sig", "replace")
+            return completions.reply_in(json_or_text(text), body)
+
+        if response.headers.get("server") == "llama.cpp":
+            self.model.changes.update(RUNNING_COUNTS)
+        # If this stream breaks, the next attempt is not streamed. It then gets the server's real
+        # error, which Ollama leaves out of a stream.
+        self.own_changes |= parameters.NO_STREAM
+        return streams.read_reply(response, body, self.on_text)

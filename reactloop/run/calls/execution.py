@@ -85,7 +85,7 @@ class Call:
             raise
         except BaseException as error:  # SystemExit and CancelledError too
             threads.raise_if_cancelled()  # its time was up, and that has been reported
-            self.may_work_later = retry.is_passing(error)
+            self.may_work_later = retry.is_transient(error)
             note("tool_error", f"{name} raised {for_the_student(error)}")
             said = f"{type(error).__name__}: {str(error).rstrip('.')}"
             self.broke_off = not is_plain(error) or bool(NO_REPLY.match(f"Error: {said}"))
