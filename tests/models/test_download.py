@@ -153,6 +153,38 @@ def test_a_processor_that_cannot_run_the_engine_is_told_before_any_byte(hub, mon
 
 
 @pytest.mark.parametrize(
+    ("crash", "said"),
+    [
+        ("import os; os._exit(5)", "exit status 5"),
+        ("raise ImportError('DLL load failed')", "DLL load failed"),
+    ],
+)
+def test_any_crash_of_the_engine_is_told_before_our_own_import(hub, monkeypatch, crash, said):
+    save("fake/xllamacpp.py", crash)
+    monkeypatch.setenv("PYTHONPATH", "fake")
+    monkeypatch.delitem(sys.modules, "xllamacpp", raising=False)
+    monkeypatch.setattr(engine, "sys", SimpleNamespace(platform="win32"))
+    with pytest.raises(ModelError, match=rf"{said}.*latest Visual C\+\+ Redistributable"):
+        engine.model_file(DEFAULT)
+    assert "xllamacpp" not in sys.modules
+    assert hub.received == []
+
+
+@pytest.mark.parametrize(
+    ("devices", "is_tuned_for_cpu"),
+    [("CPU", True), ("ACCEL CPU", True), ("GPU ACCEL CPU", False), ("IGPU CPU", False)],
+)
+def test_only_a_gpu_switches_the_cpus_settings_off(monkeypatch, devices, is_tuned_for_cpu):
+    llama = engine.library()
+    types = llama.ggml_backend_dev_type
+    listed = [{"type": types[f"GGML_BACKEND_DEVICE_TYPE_{name}"]} for name in devices.split()]
+    monkeypatch.setattr(llama, "get_device_info", lambda: listed)
+    monkeypatch.setattr(llama, "Server", lambda options: options)
+    options = engine.start(save("model.gguf", "GGUF"), "key")
+    assert (options.n_batch == engine.BATCH_TOKENS) == is_tuned_for_cpu
+
+
+@pytest.mark.parametrize(
     ("quota", "threads"), [("250000 100000", 2), ("50000 100000", 1), ("max 100000", None)]
 )
 def test_threads_respect_a_containers_quota(monkeypatch, quota, threads):

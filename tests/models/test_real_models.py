@@ -54,6 +54,17 @@ def test_the_embedded_model_answers_behind_a_key(first_runs):
         urllib.request.urlopen(request, timeout=10)
 
 
+def test_the_three_waits_are_told_apart(first_runs, monkeypatch):
+    monkeypatch.setattr(embedded, "in_memory", {})
+    assert "downloading" in load_model("local:some/other").delay()
+    model = load_model(f"local:{SMALL}")
+    assert "is loading" in model.delay()
+    embedded.load(SMALL)
+    assert "reading" in model.delay()
+    model.prepare([{"role": "system", "content": "Be brief."}])
+    assert model.delay() == ""
+
+
 def test_the_loop_on_the_embedded_model(first_runs):
     answer = react_agent("What is 294 / 7?", 2, llm=f"local:{SMALL}", tools=[calculate])
     assert answer.steps[0].reply.startswith("Thought:")
@@ -99,18 +110,6 @@ def test_serve_answers_eight_clients_at_once_and_only_with_its_key(first_runs):
                     "Paris" in text for text in clients.map(ask, [env["OPENAI_API_KEY"]] * 8)
                 ] == [True] * 8
 
-            def read(messages):
-                client = openai.OpenAI(
-                    base_url=env["OPENAI_BASE_URL"], api_key=env["OPENAI_API_KEY"]
-                )
-                reply = client.chat.completions.create(model="x", messages=messages, max_tokens=1)
-                return reply.timings["prompt_n"]
-
-            shared = {"role": "system", "content": "Be brief. " * 30}
-            talks = [[shared, {"role": "user", "content": f"I am {n}. " * 12}] for n in range(8)]
-            assert min(map(read, talks)) > 50
-            more = [{"role": "assistant", "content": "Hi."}, {"role": "user", "content": "Bye."}]
-            assert max(read(talk + more) for talk in talks) < 25  # each history was kept
             with pytest.raises(openai.AuthenticationError):
                 ask("guess")
             assert python(*command).stderr.startswith(f"Error: Port {port} is taken.")

@@ -1,1 +1,4 @@
-"""The embedded model: fetching it, converting it, running it and serving it."""
+"""The embedded model: fetching it, converting it, running it and serving it to a class.
+
+Start reading at embedded.py, or at endpoint.py for `reactloop serve`.
+"""

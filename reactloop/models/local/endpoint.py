@@ -1,52 +1,87 @@
-"""`reactloop serve`: the embedded model as an OpenAI-compatible endpoint."""
+"""`reactloop serve`: the embedded model as an OpenAI-compatible endpoint for a class.
 
-import errno
+A request comes to proxy.py. There it gets a slot (slots.py) that has already read its prompt
+(shared_prompts.py), and then it goes on to the engine.
+"""
+
 import os
 import re
 import secrets
 import socket
-import sys
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError
-from reactloop.models.local import engine, pinned
+from reactloop.models.local import engine, pinned, weights
 from reactloop.models.local.embedded import PROVIDER, EmbeddedModel
-from reactloop.models.local.seating import Seats, handler_for
+from reactloop.models.local.proxy import Proxy
+from reactloop.models.local.shared_prompts import SharedPrompts
+from reactloop.models.local.slots import SlotPool
+from reactloop.models.local.states import SlotStates
 
 MAX_STUDENTS = 64
-REPLY_TOKENS = 1024  # for a client that sets no limit. One that sets a limit is obeyed
-
-
-class Listener(ThreadingHTTPServer):
-    request_queue_size = 256
-    allow_reuse_address = sys.platform != "win32"  # there, it would share a port that is taken
+REPLY_TOKENS = 1024  # for a client that sets no limit of its own
 
 
 def serve(name: str | None, host: str, port: int, key: str | None, students: int) -> None:
-    """Runs until Ctrl-C. `name` is as in REACT_MODEL, with or without `local:`."""
-    if not name and settings.get("REACT_MODEL").startswith("local:"):
-        name = settings.get("REACT_MODEL")
-    source = re.sub("^local(:|$)", "", name or "") or pinned.DEFAULT
-    if "/" not in source and not source.lower().endswith(".gguf"):
-        raise InputError(f"serve runs an embedded model, not {source}. Give OWNER/REPO or a .gguf.")
-    key = f"key-{secrets.token_hex(12)}" if key is None else key
-    if not re.fullmatch(r"[\w.~+/=-]+", key, re.ASCII):
+    """Serve a model until Ctrl-C. `name` is as in REACT_MODEL, with or without `local:`."""
+    source = source_of(name)
+    class_key = f"key-{secrets.token_hex(12)}" if key is None else key
+    if not re.fullmatch(r"[\w.~+/=-]+", class_key, re.ASCII):
         raise InputError("Give --key letters, digits and dashes, or leave it out for a random one.")
     if not 1 <= students <= MAX_STUDENTS:
         raise InputError(f"--students is {students}. Make it a number from 1 to {MAX_STUDENTS}.")
-    listener = listen(host, port)  # before the download and the loading
-    server = engine.start(
-        engine.model_file(source), key, model_alias={source}, n_predict=REPLY_TOKENS,
-        n_parallel=students, n_ctx=students * engine.CONTEXT_TOKENS, kv_unified=False,
-        cache_idle_slots=False, cache_ram_mib=0, endpoint_slots=False,  # which shows others' text
-    )  # fmt: skip
-    listener.RequestHandlerClass = handler_for(server.listening_address, key, Seats(students))
-    shown = (
-        socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    )
-    address = f"http://{shown}:{listener.server_port}"
-    print(
+
+    with Proxy(host, port) as proxy:  # first, so that a taken port is told before any download
+        engine_key = secrets.token_hex(16)
+        folder = settings.folder("served-prompts")
+        server = engine.start(
+            engine.model_file(source),
+            engine_key,
+            model_alias={source},
+            n_predict=REPLY_TOKENS,
+            n_parallel=students,
+            n_ctx=students * engine.CONTEXT_TOKENS,
+            slot_save_path=f"{folder}/",
+            kv_unified=False,  # each slot has a context of its own
+            cache_idle_slots=False,  # the proxy alone decides what a slot holds
+            cache_ram_mib=0,
+            endpoint_slots=False,  # that page would show every slot's text
+        )
+        proxy.class_key = class_key
+        proxy.engine_address = server.listening_address
+        proxy.engine_key = engine_key
+        proxy.slots = SlotPool(students)
+        proxy.prompts = SharedPrompts(SlotStates(server.listening_address, engine_key), folder)
+        proxy.prompts.delete_all()
+        print_settings(source, f"http://{public_name(host)}:{proxy.server_port}", class_key)
+        try:
+            proxy.serve_forever()
+        finally:
+            proxy.prompts.delete_all()
+
+
+def source_of(name: str | None) -> str:
+    """Return FILE.gguf or OWNER/REPO for the model that was named, or else for REACT_MODEL's."""
+    if not name and settings.get("REACT_MODEL").startswith("local:"):
+        name = settings.get("REACT_MODEL")
+    source = re.sub("^local(:|$)", "", name or "") or pinned.DEFAULT
+    if "/" not in source and not weights.is_file_name(source):
+        raise InputError(f"serve runs an embedded model, not {source}. Give OWNER/REPO or a .gguf.")
+    return source
+
+
+def public_name(host: str) -> str:
+    """Return the host as a student writes it in an address."""
+    if host in ("0.0.0.0", "::"):  # these mean every address of this machine
+        return socket.gethostname()
+    if ":" in host:
+        return f"[{host}]"
+    return host
+
+
+def print_settings(source: str, address: str, key: str) -> None:
+    """Print the lines that each student puts in .env."""
+    lines = [
         f"# Serving {source} until Ctrl-C. Put these lines in .env:",
         f"OPENAI_BASE_URL={address}/v1",
         f"OPENAI_API_KEY={key}",
@@ -54,20 +89,5 @@ def serve(name: str | None, host: str, port: int, key: str | None, students: int
         "REACT_MODEL_TIMEOUT=900",
         f"REACT_REPLY_TOKENS={PROVIDER.reply_tokens}",
         f"REACT_OBSERVATION_CHARS={EmbeddedModel.observation_chars}",
-        sep="\n",
-        flush=True,
-    )
-    listener.serve_forever()
-
-
-def listen(host: str, port: int) -> Listener:
-    Listener.address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        return Listener((host, port), BaseHTTPRequestHandler)
-    except (OSError, OverflowError) as error:
-        taken = getattr(error, "errno", None) == errno.EADDRINUSE
-        raise InputError(
-            f"Port {port} is taken. Stop the program that uses it, or choose another with --port."
-            if taken
-            else f"Cannot listen on {host}, port {port}: {error}. Correct --host or --port."
-        ) from None
+    ]
+    print("\n".join(lines), flush=True)
