@@ -2,8 +2,8 @@
 
     python benchmarks/typed.py RESULTS
 
-The questions are model-written. It counts valid values, and not right ones: read those yourself.
-Each run is saved as it ends, so it resumes.
+The questions are model-written. The script counts valid values, which may still be wrong.
+Each run is saved as it ends, so the script can be stopped and started again.
 """
 
 import argparse
@@ -18,6 +18,7 @@ from reactloop import ReActAgent, load_run
 from tools import calculate, search_web
 
 
+# These types have no docstrings, because pydantic would send them to the model in the schema.
 class Place(BaseModel):
     name: str
     population: int
@@ -64,17 +65,23 @@ QUESTIONS: list[tuple[Any, str]] = [
 
 
 def main() -> None:
+    """Ask each question that has no saved run yet, and count the valid values."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
-    (folder := parser.parse_args().results / "typed").mkdir(parents=True, exist_ok=True)
+    folder = parser.parse_args().results / "typed"
+    folder.mkdir(parents=True, exist_ok=True)
     os.environ["REACT_OFFLINE"] = "1"
     agent = ReActAgent(tools=[search_web, calculate], max_react_rounds=6, verbose=False)
+
     valid = 0
     for number, (kind, question) in enumerate(QUESTIONS, 1):
-        if not (file := folder / f"{number}.json").exists():
+        file = folder / f"{number}.json"
+        if not file.exists():
             agent.run(question, session=None, output_type=kind).save(file)
-        valid += (run := load_run(file)).found
-        print(f"{number}. {question} {run.tool_calls} {str(run)[:200]!r}", flush=True)
+        answer = load_run(file)
+        if answer.found:
+            valid += 1
+        print(f"{number}. {question} {answer.tool_calls} {str(answer)[:200]!r}", flush=True)
     print(f"Valid: {valid} of {len(QUESTIONS)}")
 
 

@@ -25,6 +25,7 @@ STARTS_JSON = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 CITATION = re.compile(r"\[\d{1,2}\]")  # as in "Source: [1]"
+JSON_STRING = re.compile(r""" "(?:[^"\\]|\\.)*+"? | '(?:[^'\\]|\\.)*+'? """, re.VERBOSE)
 LIST_OF_NUMBERS = re.compile(r"\[([-\d\s,.]++)\]")
 ONE_NUMBER_WITH_COMMAS = re.compile(r"-?[1-9]\d?(?:,\d{3})+(?:\.\d+)?")  # 6,650
 # A small model may wrap its value, as in {"answer": 7} or {"type": "integer", "value": 7}.
@@ -212,7 +213,7 @@ def unwrapped(text: str) -> str | None:
 
 def has_ambiguous_comma(written: str) -> bool:
     """Return whether a list such as [6,650, 6,400] or [6,650] may have commas inside numbers."""
-    without_strings = arguments.STRING.sub("", written)
+    without_strings = JSON_STRING.sub("", written)
     for numbers in LIST_OF_NUMBERS.findall(without_strings):
         if ONE_NUMBER_WITH_COMMAS.fullmatch(numbers.strip()):
             return True
