@@ -1,7 +1,6 @@
-"""The errors that a user can mend. Each is one line: the cause, then the cure."""
+"""The errors that a user can fix. Each message is one line: the cause, then what to do."""
 
 from collections.abc import Iterable
-from importlib import metadata
 from typing import Any
 
 
@@ -30,14 +29,21 @@ class ToolsRefused(ModelError):
 
 
 class Cancelled(BaseException):
-    """Nobody waits for this work any more. Like Ctrl-C, it is no Exception: nothing mends it."""
+    """The work was cancelled, or its time is up. `except Exception` does not catch this."""
 
 
 def missing_extra(extra: str) -> str:
-    """It names the extra's own packages, since a user of the wheel has no clone to install from."""
-    projects = metadata.distributions(name="reactloop")
-    needs = [need for project in projects for need in project.requires or []]
+    """Return the message for an optional part that is not installed.
+
+    It names the extra's own packages, since a user of the wheel has no clone to install from.
+    """
+    from importlib import metadata  # slow to import, and rarely needed
+
     marker = f"; extra == '{extra}'"
-    packages = {f'"{need.removesuffix(marker)}"' for need in needs if need.endswith(marker)}
+    packages = set()
+    for project in metadata.distributions(name="reactloop"):
+        for requirement in project.requires or []:
+            if requirement.endswith(marker):
+                packages.add(f'"{requirement.removesuffix(marker)}"')
     wanted = " ".join(sorted(packages)) or f'-e ".[{extra}]"'  # a clone that was never installed
     return f'The "{extra}" extra is not installed. Run: pip install {wanted}'

@@ -7,12 +7,14 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
-# It takes the note's name and detail, and says whether the note was shown.
+# A run sets this to a function that takes a note's name and detail, and returns whether the note
+# was shown. A context variable is like a global one, but each thread or task has its own value.
 note_taker: ContextVar[Callable[[str, str], bool] | None] = ContextVar("note_taker", default=None)
 
 
 @contextmanager
 def assigned(variable: ContextVar[T], value: T) -> Iterator[None]:
+    """Give a context variable a value for the length of a `with` block."""
     token = variable.set(value)
     try:
         yield
@@ -21,12 +23,17 @@ def assigned(variable: ContextVar[T], value: T) -> Iterator[None]:
 
 
 def note(name: str, detail: str) -> bool:
-    """Record that the code stepped in. Outside a run this does nothing."""
-    take = note_taker.get()
-    return bool(take and take(name, detail))
+    """Leave a note on the current step, and return whether it was shown.
+
+    Outside a run this does nothing.
+    """
+    take_note = note_taker.get()
+    if take_note is None:
+        return False
+    return take_note(name, detail)
 
 
 def announce(name: str, detail: str) -> None:
-    """A note that explains a wait, so it is printed even when the run is not shown."""
+    """Leave a note, and print it even if the run is not shown. Use it to explain a wait."""
     if not note(name, detail):
         print(f"{name}: {detail}", file=sys.stderr)

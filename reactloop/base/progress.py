@@ -9,7 +9,7 @@ from rich.progress import Progress
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float, float | None], None]]:
-    """Yields a function that takes how much is done, and how much there is in all."""
+    """Show a bar. Yield a function that takes how much is done, and how much there is in all."""
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_interactive) as bar:
         task = bar.add_task(label, total=None)

@@ -1,11 +1,15 @@
-"""Work in threads that can be left behind if they hang, and async functions among plain ones."""
+"""Run work in a thread with a deadline, cancel it, and call async functions from plain code.
+
+Python cannot kill a thread. So cancelled work is only marked: we stop waiting for it, and our own
+code checks the mark with `raise_if_cancelled` before it asks a model or starts a tool.
+"""
 
 import asyncio
 import inspect
 import math
 import threading
 import time
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -19,63 +23,93 @@ from reactloop.base.notes import assigned
 
 T = TypeVar("T")
 Job = Callable[[], Any]
-SLICE = 0.1  # seconds. On Windows, Ctrl-C is not felt during a wait on a lock
-
-
-@dataclass
-class Work:
-    """A thread cannot be killed, but it can be told that nobody waits for it any more."""
-
-    outer: "Work | None"
-    deadline: float = math.inf
-    future: "futures.Future[Any]" = field(default_factory=futures.Future)
-    paused: bool = False  # while a person is asked
-
-    @property
-    def is_overdue(self) -> bool:
-        return time.monotonic() > self.deadline and not (self.paused or self.future.done())
-
-    def cancel(self) -> None:
-        self.deadline, self.paused = -math.inf, False
+SLICE = 0.1  # seconds. We wait in slices, since on Windows Ctrl-C cannot interrupt a wait
+WIND_UP_SECONDS = 2  # how long a cancelled run is given to notice it, and to end
 
 
 @dataclass(frozen=True)
-class Home:
-    """Where the user called us from, if the agent runs in another thread than that."""
+class CallerThread:
+    """The way back to the thread that called the agent, where the user's hooks must run."""
 
-    call: Callable[[Job], Any] | None = None  # runs a job there
-    loop: asyncio.AbstractEventLoop | None = None
-    depth: int = 0  # how many coroutines wait for this code, each holding up its event loop
-
-
-in_hand: ContextVar[Work | None] = ContextVar("in_hand", default=None)
-home = ContextVar("home", default=Home())  # noqa: B039 (it is frozen)
-idle: list[SimpleQueue[Job]] = []  # the inboxes of threads that wait for a tool to run
+    run: Callable[[Job], Any] | None = None  # runs a job there. None: run it where you are
+    loop: asyncio.AbstractEventLoop | None = None  # that thread's event loop, if it has one
+    depth: int = 0  # how many coroutines wait for this code. Each one blocks its event loop
 
 
-def enclosing() -> Iterator[Work]:
-    work = in_hand.get()
+@dataclass(eq=False)
+class Work:
+    """A piece of work that has a deadline and can be cancelled. `future` gets its result."""
+
+    outer: "Work | None"  # the work that started this one. Cancelling it cancels this one too
+    deadline: float = math.inf
+    caller_thread: CallerThread | None = None  # None: the same as that of `outer`
+    future: "futures.Future[Any]" = field(default_factory=futures.Future)
+    was_cancelled: bool = False
+    pauses: int = 0  # several threads may pause the deadline at the same time
+    paused_at: float = 0.0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @property
+    def is_overdue(self) -> bool:
+        """Whether it was cancelled, or is still running after its deadline."""
+        if self.was_cancelled:
+            return True
+        return not self.pauses and time.monotonic() > self.deadline and not self.future.done()
+
+    def cancel(self) -> None:
+        """Mark it as cancelled, unless it has ended already."""
+        if not self.future.done():
+            self.was_cancelled = True
+
+    def pause(self) -> None:
+        """Stop the clock of the deadline."""
+        with self.lock:
+            if self.pauses == 0:
+                self.paused_at = time.monotonic()
+            self.pauses += 1
+
+    def resume(self) -> None:
+        """Start the clock again, and move the deadline by the time that it stood still."""
+        with self.lock:
+            if self.pauses == 1:
+                self.deadline += time.monotonic() - self.paused_at
+            self.pauses -= 1
+
+
+current_work: ContextVar[Work | None] = ContextVar("current_work", default=None)
+
+
+# Deadlines and cancellation
+
+
+def enclosing_work() -> Iterator[Work]:
+    """Yield the current work, then the work that started it, and so on."""
+    work = current_work.get()
     while work:
         yield work
         work = work.outer
 
 
 def is_cancelled() -> bool:
-    """True once nobody waits for this thread's work: its time is up, or it was cancelled."""
-    return any(work.is_overdue for work in enclosing())
+    """Return whether the current work was cancelled, or its time is up."""
+    return any(work.is_overdue for work in enclosing_work())
 
 
 def raise_if_cancelled() -> None:
+    """Raise Cancelled if the current work was cancelled, or its time is up."""
     if is_cancelled():
         raise Cancelled
 
 
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
-    """Past it, each wait raises Cancelled. An error leaves all the work that was started within."""
-    work = Work(in_hand.get(), time.monotonic() + seconds)
+    """Give a block a deadline, after which each wait in it raises Cancelled.
+
+    An error in the block cancels all the work that the block started.
+    """
+    work = Work(current_work.get(), time.monotonic() + seconds)
     try:
-        with assigned(in_hand, work):
+        with assigned(current_work, work):
             yield
     except BaseException:
         work.cancel()
@@ -85,124 +119,186 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 @contextmanager
 def deadlines_paused() -> Iterator[None]:
-    """The time that a person takes does not count against the tools that wait for them."""
-    started = time.monotonic()
-    paused = [work for work in enclosing() if not work.is_overdue]
+    """Keep a block's time, such as a wait for a person, from counting against any deadline."""
+    paused = [work for work in enclosing_work() if not work.is_overdue]
     for work in paused:
-        work.paused = True
+        work.pause()
     try:
         yield
     finally:
         for work in paused:
-            work.deadline += time.monotonic() - started
-            work.paused = False
+            work.resume()
 
 
-def fill(future: "futures.Future[Any]", job: Job, before: Job = int) -> None:
-    try:
-        settle = partial(future.set_result, job())
-    except BaseException as error:
-        settle = partial(future.set_exception, error)
-    before()
-    settle()
+# Starting work, and waiting for it. Our threads are daemons, so that a tool that hangs does not
+# keep the program from ending. Python would wait for the threads of a ThreadPoolExecutor.
 
 
-def start(job: Job, seconds: float = math.inf, *, steady: bool = False) -> Work:
-    """`steady` jobs go to the same thread while that is free, since a tool may keep objects that
-    belong to one thread. All are daemons: a pool's threads would be waited for at exit."""
-    work = Work(in_hand.get(), time.monotonic() + seconds)
-    with assigned(in_hand, work):
-        run = partial(copy_context().run, fill, work.future, job)
-    work.future.set_running_or_notify_cancel()
-    if steady:
-        inbox = idle_thread()
-        inbox.put(partial(run, partial(idle.append, inbox)))
-    else:
-        threading.Thread(target=run, daemon=True).start()
+def start(job: Job, seconds: float = math.inf, caller: CallerThread | None = None) -> Work:
+    """Start a job in a new thread, with a deadline that is `seconds` from now."""
+    work, job = as_work(job, seconds, caller)
+    threading.Thread(target=run_into, args=(work.future, job), daemon=True).start()
     return work
 
 
-def idle_thread() -> SimpleQueue[Job]:
-    def serve() -> None:
-        while True:
-            inbox.get()()
+def start_in_worker(job: Job, seconds: float) -> Work:
+    """Start a job like `start`, but in the thread that ran the last such job, if that is free.
 
+    A tool may keep an object that works only in the thread that made it.
+    """
+    work, job = as_work(job, seconds)
     try:
-        return idle.pop()
+        worker = idle_workers.pop()
     except IndexError:
-        inbox: SimpleQueue[Job] = SimpleQueue()
-        threading.Thread(target=serve, daemon=True).start()
-        return inbox
+        worker = Worker()
+    worker.inbox.put((work.future, job))
+    return work
+
+
+def as_work(job: Job, seconds: float, caller: CallerThread | None = None) -> tuple[Work, Job]:
+    """Return a new Work, and the job wrapped so that it sees today's context variables."""
+    work = Work(current_work.get(), time.monotonic() + seconds, caller)
+    work.future.set_running_or_notify_cancel()  # from now on, asyncio cannot cancel the future
+    context = copy_context()
+    context.run(current_work.set, work)
+    return work, partial(context.run, job)
+
+
+def run_into(future: "futures.Future[Any]", job: Job) -> None:
+    """Run a job, and put its result or its error into the future."""
+    try:
+        result = job()
+    except BaseException as error:
+        future.set_exception(error)
+    else:
+        future.set_result(result)
+
+
+class Worker:
+    """A thread that runs one job after another."""
+
+    def __init__(self) -> None:
+        self.inbox: SimpleQueue[tuple[futures.Future[Any], Job]] = SimpleQueue()
+        threading.Thread(target=self.serve, daemon=True).start()
+
+    def serve(self) -> None:
+        while True:
+            future, job = self.inbox.get()
+            run_into(future, partial(self.run, job))
+
+    def run(self, job: Job) -> Any:
+        try:
+            return job()
+        finally:
+            idle_workers.append(self)  # before the result is out, so that the next job finds it
+
+
+idle_workers: list[Worker] = []
 
 
 def wait(work: Work) -> bool:
-    """False if its time ran out. Then, as when our own does and on Ctrl-C, it is left behind."""
+    """Wait for work to end. Return False if its time ran out first.
+
+    Whatever ends the wait early, also Ctrl-C or our own deadline, cancels the work.
+    """
     try:
         while not work.future.done():
             raise_if_cancelled()
             if work.is_overdue:
-                break
+                return False
             futures.wait([work.future], SLICE)
+        return True
     finally:
-        if not (done := work.future.done()):
-            work.cancel()
-    return done
+        work.cancel()
 
 
 def result_of(work: Work) -> Any:
+    """Wait for work, and return its result or raise its error. Raise Cancelled if it is overdue."""
     if not wait(work):
         raise Cancelled
     return work.future.result()
 
 
-@cache
-def lasting_loop(depth: int) -> asyncio.AbstractEventLoop:
-    """It never closes, since an async client belongs to the loop on which it was first used."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, daemon=True).start()
-    return loop
+# Plain and async code together
+
+
+def caller_thread() -> CallerThread:
+    """Return the way back to the thread that called the agent."""
+    for work in enclosing_work():
+        if work.caller_thread:
+            return work.caller_thread
+    return CallerThread()
+
+
+def in_caller_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's plain or async function in the thread from which they called the agent."""
+    job = partial(function, *arguments)
+    run_there = caller_thread().run
+    return resolve(run_there(job) if run_there else job())
 
 
 def resolve(result: Any) -> Any:
-    """The value of what an async function returned, also under a notebook's running event loop."""
+    """Return a function's result. If it is a coroutine, run that first, and wait for its value.
+
+    Unlike asyncio.run, this also works in a notebook, where an event loop is already running.
+    """
     if not inspect.iscoroutine(result):
         return result
-    above, work = home.get(), Work(None)
+    caller = caller_thread()
+    work = Work(current_work.get(), caller_thread=CallerThread(depth=caller.depth + 1))
 
-    async def awaited(coroutine: Coroutine[Any, Any, Any]) -> None:
-        home.set(Home(depth=above.depth + 1))
+    async def run_coroutine() -> None:
+        current_work.set(work)
         try:
-            work.future.set_result(await coroutine)
-        except BaseException as error:  # SystemExit would end the loop itself
+            work.future.set_result(await result)
+        except BaseException as error:  # SystemExit would end the event loop itself
             work.future.set_exception(error)
 
-    loop = above.loop or lasting_loop(above.depth)
-    task = asyncio.run_coroutine_threadsafe(awaited(result), loop)
+    loop = caller.loop or background_loop(caller.depth)
+    task = asyncio.run_coroutine_threadsafe(run_coroutine(), loop)
     try:
         return result_of(work)
     finally:
         task.cancel()
 
 
-def in_caller_thread(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a user's plain or async function in the thread from which they called us."""
-    job, call = partial(function, *arguments), home.get().call
-    return resolve(call(job) if call else job())
+@cache
+def background_loop(depth: int) -> asyncio.AbstractEventLoop:
+    """Return an event loop that runs in a thread of its own. Each depth has one.
+
+    It is never closed, because an async client works only on the loop where it was first used.
+    """
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+def start_from_loop(job: Job) -> Work:
+    """Start a job from async code. The hooks and coroutines that it calls run on this loop."""
+
+    async def on_this_loop(hook: Job) -> Any:
+        return hook()
+
+    def run_on_this_loop(hook: Job) -> Any:
+        return resolve(on_this_loop(hook))
+
+    loop = asyncio.get_running_loop()
+    return start(job, caller=CallerThread(run_on_this_loop, loop, caller_thread().depth))
+
+
+async def cancel_and_wait(work: Work) -> None:
+    """Cancel work, and wait until it has noticed and ended."""
+    work.cancel()
+    deadline = time.monotonic() + WIND_UP_SECONDS
+    while not work.future.done() and time.monotonic() < deadline:
+        await asyncio.sleep(SLICE / 10)
 
 
 async def in_thread(job: Callable[[], T]) -> T:
-    """Await a plain function. The async ones that it calls run on this loop."""
-
-    async def on_this_loop(errand: Job) -> Any:
-        return errand()
-
-    loop, depth = asyncio.get_running_loop(), home.get().depth
-    here = Home(lambda errand: resolve(on_this_loop(errand)), loop, depth)
-    with assigned(home, here):
-        work = start(job)
+    """Await a plain function. If the await is cancelled, the function's work is cancelled too."""
+    work = start_from_loop(job)
     try:
         result: T = await asyncio.wrap_future(work.future)
         return result
-    except asyncio.CancelledError:
-        work.cancel()
-        raise
+    finally:
+        await cancel_and_wait(work)

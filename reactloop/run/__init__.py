@@ -1,1 +1,1 @@
-"""A run: its steps and its answer, the recorder that makes them, and the display."""
+"""The core: a run, its steps and its answer. Start reading at recorder.py, which holds Run."""

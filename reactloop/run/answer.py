@@ -1,7 +1,8 @@
 """What happened in a run: its steps and its answer."""
 
+import ast
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -32,25 +33,41 @@ class Step:
     schemas: list[dict[str, Any]] = field(default_factory=list, repr=False)  # and its native tools
     written: str = ""  # a text call's several arguments or its keyword, as the model wrote them
     checked: str = field(default="", repr=False)  # equal for equal calls, however spelled
-    rejected: bool = False  # by `approve` or `func_reflexion`, and not for a fault of its form
+    rejected: bool = False  # by `approve`, `output_type` or `func_reflexion`
     cut_off: bool = False  # the reply met the output limit
     inner: list["Answer"] = field(default_factory=list)  # the runs of agents that its tool asked
+    told: list[str] = field(default_factory=list, repr=False)  # what `run.tell` added for this step
 
     @property
     def failed(self) -> bool:
+        """Whether the observation is an error."""
         return (self.observation or "").startswith("Error:")
 
     @property
     def tokens(self) -> int:
+        """The tokens that the model read and wrote."""
         return self.prompt_tokens + self.completion_tokens
 
     def add_tokens(self, prompt: int, completion: int) -> None:
+        """Count the tokens of one call to a model."""
         self.prompt_tokens += prompt
         self.completion_tokens += completion
 
     @property
     def note_names(self) -> list[str]:
+        """The name of each note, without its detail."""
         return [note.partition(":")[0] for note in self.notes]
+
+    def last_message(self) -> Message:
+        """Return the last message that the model was sent, without what `run.tell` added.
+
+        "Give your Final Answer now" was meant for this step, and must not hold in a follow-up.
+        """
+        content = self.messages[-1]["content"]
+        if isinstance(content, str):
+            for words in reversed(self.told):
+                content = content.removesuffix(f"\n\n{words}")
+        return self.messages[-1] | {"content": content}
 
 
 @dataclass(eq=False, repr=False)
@@ -73,9 +90,10 @@ class Answer(str):
     left_out: list[str] = field(default_factory=list)  # parts of the prompt, each with its reason
     prompt_turns: int = 0  # how many of the messages came from the prompt
     output: Any = None  # the value of ReActAgent's output_type. A saved run has it as `text`
+    unsent: list[Message] = field(default_factory=list)  # `earlier`, if there is no step to hold it
 
     def __new__(cls, text: str, *details: Any, **named_details: Any) -> Self:
-        return super().__new__(cls, text)
+        return super().__new__(cls, text)  # str takes only the text; the dataclass takes the rest
 
     @property
     def messages(self) -> list[Message]:
@@ -84,39 +102,49 @@ class Answer(str):
 
     @property
     def tool_calls(self) -> Counter[str]:
+        """How often each tool ran."""
         return Counter(step.tool for step in self.steps if step.tool and step.ran)
 
     @property
     def tokens(self) -> int:
+        """The tokens of all the steps."""
         return sum(step.tokens for step in self.steps)
 
     @property
     def earlier(self) -> list[Message]:
-        """The turns that it followed on from, without the prompt."""
-        first = self.steps[0].messages if self.steps else []
-        is_known = self.prompt_turns or self.agent != "text"  # format 1 does not say
-        return first[self.prompt_turns or 1 : -1] if is_known else []
+        """The messages of the earlier turns that this run followed on from."""
+        if not self.steps:
+            return self.unsent
+        if self.agent == "text" and not self.prompt_turns:
+            return []  # a run in format 1 does not say where its prompt ends
+        return self.steps[0].messages[self.prompt_turns or 1 : -1]
 
     def conversation(self) -> list[Message]:
-        """For a follow-up. It lacks the prompt, so that an edit to prompt.md holds there too."""
+        """Return the text agent's conversation up to and with this answer, for a follow-up.
+
+        The prompt is left out, so that an edit to prompt.md holds in the follow-up too.
+        """
         if not self.steps:
             return []
-        last, turns = self.steps[-1], list(self.messages)
-        endings = [self.question, *(step.observation or "" for step in self.steps)]
-        for step, ending in zip(self.steps, endings, strict=False):
-            turn = turns[at := len(step.messages) - 1]
-            while ending[-50:] in turn["content"] and not turn["content"].endswith(ending[-50:]):
-                # The loop added "Give your Final Answer now", which must not hold any more.
-                turn = turns[at] = turn | {
-                    "content": turn["content"].rpartition("\n\n")[0] or ending
-                }
-        turns = turns[len(self.steps[0].messages) - 1 - len(self.earlier) :]
-        lead, text, _ = last.reply.rpartition(self.text)
-        said = lead.rpartition("</think>")[2].lstrip() + text or f"Final Answer: {self.text}"
-        return [*turns, {"role": "assistant", "content": said if self.found else "(I gave up.)"}]
+        messages = list(self.messages)
+        for step in self.steps:
+            if step.told:
+                messages[len(step.messages) - 1] = step.last_message()
+        question_at = len(self.steps[0].messages) - 1
+        start = question_at - len(self.earlier)
+        return [*messages[start:], {"role": "assistant", "content": self.last_reply()}]
+
+    def last_reply(self) -> str:
+        """Return the reply that gave the answer, without private thinking or text after it."""
+        if not self.found:
+            return "(I gave up.)"
+        before, answer, _ = self.steps[-1].reply.rpartition(self.text)
+        if not answer:  # the model wrote it in another form, such as JSON
+            return f"Final Answer: {self.text}"
+        return before.rpartition("</think>")[2].lstrip() + answer
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data, ready for json.dumps."""
+        """Return the run as plain data, ready for json.dumps."""
         output = to_jsonable_python(self.output, fallback=str)
         return saving.plain(to_data(self) | {"output": output})
 
@@ -132,26 +160,49 @@ def load_run(path: str | PathLike[str]) -> Answer:
 
 
 def to_data(answer: Answer) -> dict[str, Any]:
-    steps, before = [], Step()
+    """Return a run as the dict that its file holds."""
+    steps = []
+    before = Step()
     for step in answer.steps:
-        growing = {
-            "messages": saving.difference(before.messages, step.messages),
-            "schemas": saving.difference(before.schemas, step.schemas),
-        }
-        steps.append(vars(step) | growing | {"inner": [to_data(run) for run in step.inner]})
+        saved = dict(vars(step))
+        saved["messages"] = saving.difference(before.messages, step.messages)
+        saved["schemas"] = saving.difference(before.schemas, step.schemas)
+        saved["inner"] = [to_data(run) for run in step.inner]
+        steps.append(saved)
         before = step
-    details = {k: v for k, v in vars(answer).items() if k not in ("text", "steps", "output")}
+    details = dict(vars(answer))
+    for name in ("text", "steps", "output"):
+        del details[name]
     return {"answer": answer.text, **details, "steps": steps}
 
 
 def from_data(data: dict[str, Any]) -> Answer:
-    """A field that a file lacks gets its default, and one that we no longer have is passed over."""
-    steps, before = [], Step()
+    """Return the run that `to_data` was given. A field that the data lacks gets its default."""
+    steps = []
+    before = Step()
     for saved in data["steps"]:
-        saved.setdefault("cut_off", any(note.startswith("cut_off") for note in saved["notes"]))
+        fill_newer_fields(saved)
+        saved["messages"] = saving.restored(before.messages, saved["messages"])
+        saved["schemas"] = saving.restored(before.schemas, saved["schemas"])
         saved["inner"] = [from_data(run) for run in saved.get("inner", [])]
-        for name in ("messages", "schemas"):
-            saved[name] = getattr(before, name)[: saved[name]["kept"]] + saved[name]["added"]
-        steps.append(before := Step(**{k: v for k, v in saved.items() if k in vars(before)}))
-    details = {k: v for k, v in data.items() if k in Answer.__dataclass_fields__}
-    return replace(Answer(data["answer"], **details), steps=steps)
+        before = Step(**known_fields(saved, Step))
+        steps.append(before)
+    return Answer(data["answer"], **known_fields(data | {"steps": steps}, Answer))
+
+
+def known_fields(data: dict[str, Any], kind: type[Step | Answer]) -> dict[str, Any]:
+    """Return the data without the fields that this version does not have."""
+    return {known.name: data[known.name] for known in fields(kind) if known.name in data}
+
+
+def fill_newer_fields(saved: dict[str, Any]) -> None:
+    """Add the fields of a step that an older file holds only in its notes."""
+    notes = saved["notes"]
+    if "cut_off" not in saved:
+        saved["cut_off"] = any(note.startswith("cut_off") for note in notes)
+    if "told" not in saved:
+        saved["told"] = []
+        for note in notes:
+            detail = note.partition(": ")[2]
+            if detail.startswith(("the model was told '", 'the model was told "')):
+                saved["told"].append(ast.literal_eval(detail.removeprefix("the model was told ")))

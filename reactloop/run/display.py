@@ -5,106 +5,138 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.text import printable
 from reactloop.run.answer import Answer, Step
-from reactloop.run.events import Event, Listener
+from reactloop.run.events import Event
 from reactloop.run.screens import Screen, choose, emit
 
 Line = tuple[str, str]  # a label and its text
 
 
 def opening(run: Answer) -> list[Line]:
+    """Return the lines that stand before the first step."""
     prompt = f"{run.prompt_name} ({run.sent})" if run.sent else run.prompt_name
     left_out = [("Left out", part) for part in run.left_out]
     return [("Model", run.model), ("Prompt", prompt), *left_out, ("Question", run.question)]
 
 
 def move(step: Step) -> list[Line]:
-    lines = [("Thought", step.thought)] if step.thought else []
-    if step.tool:
-        argument = step.written or json.dumps(step.argument, ensure_ascii=False, default=str)
-        lines.append(("Action", in_own_format(step) or f"{step.tool}({argument})"))
+    """Return a step's Thought and Action."""
+    lines = []
+    if step.thought:
+        lines.append(("Thought", step.thought))
+    if step.tool and step.written:
+        lines.append(("Action", in_own_format(step) or f"{step.tool}({step.written})"))
+    elif step.tool:
+        lines.append(("Action", in_own_format(step) or call_text(step.tool, step.argument)))
     return lines
 
 
+def call_text(name: str, arguments: Any) -> str:
+    """Return a call as it is shown to a person: order({"item": "pen"})."""
+
+    def as_data(value: object) -> Any:  # a date, an enum or a pydantic model
+        return to_jsonable_python(value, bytes_mode="hex", fallback=str)
+
+    return f"{name}({json.dumps(arguments, ensure_ascii=False, default=as_data)})"
+
+
 def in_own_format(step: Step) -> str:
-    """A call such as `calculate <<6 * 7>>` is shown as the model wrote it."""
-    start = rf"\b{re.escape(step.tool or '')} ?[^\w\s(\[:\"'`*]+ ?"
+    """Return a call in a student's own format, `calculate <<6 * 7>>`, or "" for any other."""
+    unusual_marks = r"[^\w\s(\[:\"'`*]+"  # the << of the sample
+    start = rf"\b{re.escape(step.tool or '')} ?{unusual_marks} ?"
     reply = step.reply.rpartition("</think>")[2]
-    if not step.argument or not re.search(start, reply):  # the next pattern is compiled anew
+    # The second pattern must be compiled for each argument, which is slow. The first is cached.
+    if not step.argument or not re.search(start, reply):
         return ""
     found = re.search(f"{start}{re.escape(str(step.argument))}.*", reply)
     return found[0] if found else ""
 
 
 def step_lines(step: Step) -> list[Line]:
-    observed = [] if step.observation is None else [("Observation", step.observation)]
-    inner = [
-        ("Inner run", "\n".join(f"{k}: {v}" for lines in paragraphs(run)[1:] for k, v in lines))
-        for run in step.inner
-    ]
-    return [*move(step), *(("Note", note) for note in step.notes), *inner, *observed]
+    """Return all the lines of a finished step."""
+    lines = move(step)
+    lines += [("Note", note) for note in step.notes]
+    lines += [("Inner run", inner_text(run)) for run in step.inner]
+    if step.observation is not None:
+        lines.append(("Observation", step.observation))
+    return lines
+
+
+def inner_text(run: Answer) -> str:
+    """Return a sub-agent's steps and answer as one text."""
+    lines = []
+    for paragraph in paragraphs(run)[1:]:
+        lines += [f"{label}: {text}" for label, text in paragraph]
+    return "\n".join(lines)
 
 
 def closing(run: Answer) -> list[Line]:
+    """Return the answer's line, and the line that says why the run stopped and what it cost."""
+    lines = []
+    if run.text:
+        lines.append(("Final Answer" if run.found else "Result", run.text))
     calls = ", ".join(f"{tool} {count}" for tool, count in run.tool_calls.items()) or "none"
     tokens = f"{run.tokens:,} tokens" if run.tokens else "tokens not counted"
-    summary = ("Stopped", f"{run.stop_reason} | calls: {calls} | {tokens} | {run.seconds:.1f} s")
-    return (
-        [("Final Answer" if run.found else "Result", run.text), summary] if run.text else [summary]
-    )
+    summary = f"{run.stop_reason} | calls: {calls} | {tokens} | {run.seconds:.1f} s"
+    return [*lines, ("Stopped", summary)]
 
 
 def paragraphs(run: Answer) -> list[list[Line]]:
-    *earlier, last = [step_lines(step) for step in run.steps] or [[]]
-    return [opening(run), *earlier, last + closing(run)]
+    """Return a whole run: its opening, then a paragraph for each step. The last has the answer."""
+    steps = [step_lines(step) for step in run.steps] or [[]]
+    steps[-1] += closing(run)
+    return [opening(run), *steps]
 
 
 def show(blocks: Iterable[list[Line]], screen: Screen | None = None) -> None:
+    """Print paragraphs of labelled lines, with a gap between them."""
     screen = screen or choose()
     for position, lines in enumerate(blocks):
-        if position:
+        if position > 0:
             screen.gap()
-        for line in lines:
-            screen.line(*line)
+        for label, text in lines:
+            screen.line(label, text)
 
 
 def lines_of(event: Event) -> list[Line]:
-    match event:
-        case Event("start", answer=Answer() as run):
-            return opening(run)
-        case Event("step", step=Step() as step):
-            return [("Note", note) for note in step.notes]
-        case Event("move", step=Step() as step):
-            return move(step)
-        case Event("note" | "observation" as kind, text):
-            return [(kind.capitalize(), text)]
-        case Event("answer", answer=Answer() as run):
-            return closing(run)
+    """Return the lines that an event adds to a live run."""
+    if event.kind in ("note", "observation"):
+        return [(event.kind.capitalize(), event.text)]
+    if event.answer is not None:
+        return opening(event.answer) if event.kind == "start" else closing(event.answer)
+    if event.step and event.kind == "step":
+        return [("Note", note) for note in event.step.notes]
+    if event.step and event.kind == "move":
+        return move(event.step)
     return []
 
 
-def follower(screen: Screen) -> Listener:
-    """Shows a run while it is being made."""
-    draft = ""
+class LiveDisplay:
+    """A listener that shows a run while it is being made."""
 
-    def follow(event: Event) -> None:
-        nonlocal draft
+    def __init__(self, screen: Screen) -> None:
+        self.screen = screen
+        self.draft = ""  # the reply so far
+
+    def __call__(self, event: Event) -> None:
         if event.kind == "step":
-            screen.gap()
-        show([lines_of(event)], screen)
+            self.screen.gap()
+            self.draft = ""
+        show([lines_of(event)], self.screen)
         if event.kind in ("step", "text"):
-            draft = draft + event.text if event.text else ""
-            screen.draft(draft or "…")
-
-    return follow
+            self.draft += event.text
+            self.screen.draft(self.draft or "…")
 
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """For scripts: what the user can mend is one line and exit status 1, not a traceback."""
+    """Print an error that the user can fix as one line, with no traceback, and exit."""
     try:
         yield
     except (InputError, ModelError, OSError) as error:

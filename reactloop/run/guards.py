@@ -2,57 +2,82 @@
 
 from reactloop.base.notes import note
 from reactloop.run.answer import Step
+from reactloop.run.calls.execution import Call
 from reactloop.run.recorder import Run
 
-PATIENCE = 3  # wasted replies in a row; also how often a failing call may be run
+PATIENCE = 3  # wasted replies in a row; also how often a call that times out may be run
 
 
 def repeated(run: Run) -> Step | None:
-    """The earlier step that ran the newest step's call, unless that call may be made again."""
-    step, call = run.step, run.pending
-    if call is None:
+    """Return the earlier step that made the newest step's call, unless it may be made again."""
+    call = run.calls.planned
+    if call is None or call.tool.polls:
         return None
-    for other_step, other in list(run.family.calls):  # in the order in which they were asked for
+    same_calls = earlier_copies(run, call)
+    for step, _ in same_calls:
+        if must_not_run_again(step, call):
+            return step
+
+    recent = [step for step in since_last_new_call(run.steps[:-1]) if step.checked == call.key]
+    if not recent:
+        return None
+    may_work_now = any(step is recent[-1] and other.may_work_later for step, other in same_calls)
+    if may_work_now and len(recent) < PATIENCE:
+        note("tried_again", "this call met a timeout or a network error, so it may be made again")
+        return None
+    return recent[-1]
+
+
+def earlier_copies(run: Run, call: Call) -> list[tuple[Step, Call]]:
+    """Return the earlier calls of the same function with the same arguments, sub-agents' too."""
+    copies = []
+    for step, other in list(run.calls.history):  # a copy: a sub-agent's thread may add to it
         if other is call:
             break
-        is_same = other.key == call.key and other.tool.origin == call.tool.origin
-        is_due = other_step.observation is None and not call.is_harmless  # it is about to run
-        if is_same and (is_due or (other_step.ran and (call.tool.acts or other.is_in_doubt))):
-            return other_step  # it runs once, whatever came of it and whatever happened since
-    recent = [] if call.tool.polls else since_last_news(run.steps[:-1], step.round)
-    same = [old for old in recent if old.ran and old.checked == step.checked]
-    made = [other for old, other in run.family.calls if same and old is same[-1]]
-    if made and made[0].may_work_later and len(same) < PATIENCE:
-        note("tried_again", "this call failed before, so it may be made again")
-        return None
-    return same[-1] if same else None
+        if other.key == call.key and other.tool.function == call.tool.function:
+            copies.append((step, other))
+    return copies
 
 
-def since_last_news(steps: list[Step], before_round: int) -> list[Step]:
-    """Read, write, read again is no repeat: a new call may have changed the result."""
-    seen, news = set(), 0
+def must_not_run_again(earlier: Step, call: Call) -> bool:
+    """Return whether running an earlier step's call a second time could repeat its effect."""
+    if call.tool.read_only:
+        return False
+    if earlier.observation is None:  # it is running now, or is about to
+        return True
+    return earlier.ran and (call.tool.acts or earlier.failed)  # a call that failed may have acted
+
+
+def since_last_new_call(steps: list[Step]) -> list[Step]:
+    """Return the steps that ran a tool, from the last call that was new in this run.
+
+    That call may have changed what the older ones give: read, write, read again is no repeat.
+    """
+    seen = set()
+    recent: list[Step] = []
     for step in steps:
-        if step.ran and step.round < before_round and step.checked not in seen:
-            seen.add(step.checked)
-            news = step.round
-    return [step for step in steps if news <= step.round < before_round]
+        if step.ran:
+            if step.checked not in seen:
+                seen.add(step.checked)
+                recent = []
+            recent.append(step)
+    return recent
 
 
 def wasted_replies(run: Run) -> int:
-    """How many replies in a row, up to the newest, got nowhere."""
-    for at, step in reversed(list(enumerate(run.steps))):
-        if not is_wasted(step, run.steps[:at]):
+    """Return how many replies in a row, up to the newest, got nowhere."""
+    for position in reversed(range(len(run.steps))):
+        step = run.steps[position]
+        if not is_wasted(step, run.steps[:position]):
             return run.step.round - step.round
     return run.step.round
 
 
-def is_stuck(run: Run) -> bool:
-    return wasted_replies(run) >= PATIENCE
-
-
 def is_wasted(step: Step, earlier: list[Step]) -> bool:
-    """It ran no tool, or met the same failure or the same "no" as before."""
+    """Return whether a step ran no tool, or met the same failure or the same "no" as before."""
     same = [old for old in earlier if step.checked and old.checked == step.checked]
     if step.ran:
         return step.failed and any(old.failed for old in same)
-    return any(old.rejected for old in same) if step.rejected else True
+    if step.rejected:
+        return any(old.rejected for old in same)
+    return True

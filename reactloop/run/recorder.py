@@ -1,66 +1,75 @@
-"""A run in progress. Both loops reach the model and the tools through it, and it keeps record."""
+"""Run: the object through which a loop reaches the model and the tools.
 
-import re
+The loop in agent.py decides what happens. Run does the work, through three parts:
+
+    trace.py    writes down each step, and tells the display
+    asking.py   sends the messages to the model
+    acting.py   checks, approves and runs a tool's call
+"""
+
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import replace
-from functools import partial
 from os import PathLike
 from typing import Any
 
-from reactloop.base import settings, threads
-from reactloop.base.errors import ContextOverflow, InputError, ModelError
+from reactloop.base import settings
+from reactloop.base.errors import InputError, ModelError
 from reactloop.base.messages import Message, Reply, Schema, add_to_last
 from reactloop.base.notes import assigned, note_taker
-from reactloop.base.text import clip, encodable, shorten
+from reactloop.base.text import shorten
 from reactloop.dialects import Tidied
 from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model
 from reactloop.run import display, provenance, screens
+from reactloop.run.acting import ToolCaller
 from reactloop.run.answer import Answer, Step
-from reactloop.run.approvals import Approve, Family
+from reactloop.run.approvals import Approvals, Approve, reason_for
+from reactloop.run.asking import MakeRoom, ModelCaller, StopWhen
 from reactloop.run.calls import keywords
-from reactloop.run.calls.execution import Call
 from reactloop.run.calls.registry import ToolsByName
-from reactloop.run.calls.signature import BadCall
-from reactloop.run.events import Event, Listener, Writing
-from reactloop.run.overflow import shorten_history
+from reactloop.run.events import Event
 from reactloop.run.prompt import Prompt, load_prompt
-from reactloop.run.supervision import listening, supervision
+from reactloop.run.supervision import current_caller, listening, supervision
+from reactloop.run.trace import OnStep, Trace
+
+__all__ = ["OnStep", "Run", "Tools", "budget"]
 
 Tools = Iterable[Any] | None  # functions, registered names, agents
-OnStep = Callable[[Step], object] | None
 
 MAX_QUESTION_CHARS = 200_000
-TEMPLATE_TOKEN = re.compile(r"<(?=\|\w{1,30}\|>)")  # <|im_end|> would end the turn on llama.cpp
 NO_ANSWER = {
     "max_steps": "No answer: the step limit was reached.",
     "max_seconds": "No answer: the time limit was reached.",
     "stuck": "No answer: the model was stuck, repeating itself or writing unusable replies.",
 }
-# For a tool that asks a model itself, or is an agent: the run and the step that called it.
-calling: ContextVar["tuple[Run, Step] | None"] = ContextVar("calling", default=None)
 
 
 def budget(model: Model | None = None) -> int:
-    """How many characters an observation may have, for the model in use."""
-    model = model or (caller[0].model if (caller := calling.get()) else Model())
+    """Return how many characters an observation may have. A tool need not name the model."""
+    if model is None:
+        caller = current_caller()
+        model = caller.run.model if caller else Model()
     return max(500, int(settings.number("REACT_OBSERVATION_CHARS", model.observation_chars)))
 
 
-def check_question(question: str, max_steps: int) -> None:
+def check_arguments(question: str, max_steps: int, after: Answer | None) -> None:
+    """Raise InputError if a run cannot start with these arguments, or with today's settings."""
     if not isinstance(question, str) or not question.strip():
         raise InputError('The question is empty or not text. Ask one, such as "What is 294 / 7?"')
     if len(question) > MAX_QUESTION_CHARS:
         raise InputError(f"The question has over {MAX_QUESTION_CHARS:,} characters. Shorten it.")
     if not isinstance(max_steps, int) or max_steps < 1:
         raise InputError(f"max_steps is {max_steps!r}. Make it a whole number, at least 1.")
+    if after is not None and not (isinstance(after, Answer) and after.agent == "text"):
+        raise InputError("after takes an answer of react_agent, as it was returned or loaded.")
+    settings.offline()  # if that setting is misspelt, tell the user now, and not the model later
 
 
 class Run:
+    """One question on its way to an answer."""
+
     def __init__(
         self,
         question: str,
@@ -73,272 +82,223 @@ class Run:
         approve: Approve = None,
         agent: str = "text",
     ) -> None:
-        check_question(question, max_steps)
-        settings.offline()  # a misspelt switch is the user's to mend, and not the model's
-        if after is not None and not (isinstance(after, Answer) and after.agent == "text"):
-            raise InputError("after takes an answer of react_agent, as it was returned or loaded.")
+        check_arguments(question, max_steps, after)
         self.tools = ToolsByName(tools)
         if not isinstance(prompt, Prompt):
             prompt = load_prompt(prompt, {name: tool.listing for name, tool in self.tools.items()})
         self.prompt = prompt
-        self.model, self.keys = load_model(llm), settings.keys()
-        self.observation_chars = budget(self.model)
-        self.question = self.clean(question)
-        self.earlier = [] if after is None else after.conversation()
-        self.steps: list[Step] = []
-        self.answer = Answer(
-            "", "", self.steps, self.question, found=False, model=self.model.name, agent=agent,
-            prompt_name=self.prompt.name, prompt=self.prompt.text, max_steps=max_steps,
-            date=time.strftime("%Y-%m-%d"), sent=self.prompt.summary,
-            left_out=self.prompt.left_out, prompt_turns=len(self.prompt.messages),
-        )  # fmt: skip
-        self.sources = [question]  # where an answer's numbers may come from: the observations too
+        self.model = load_model(llm)
+        self.earlier: list[Message] = [] if after is None else after.conversation()
+        # What users and tools said in earlier turns. An answer may take its numbers from there.
         self.earlier_sources = [turn["content"] for turn in self.earlier if turn["role"] == "user"]
-        self.listeners: list[Listener] = []
-        self.on_step: OnStep = None
-        self.reported = 0  # steps that on_step has been given
-        self.early_notes: list[str] = []  # made ahead of a step, which takes them over
-        self.question_at = 0  # in the messages
-        self.reply = Reply("")  # the newest
-        self.parsed: tuple[str | None, str | None] = None, None  # its tool's name and argument
-        self.pending: Call | None = None  # the newest step's call, if it can be made
-        self.mistake = ""  # or else why not
-        self.is_shown = self.is_followed = False  # at all; and word by word
-        self.started = self.step_started = time.perf_counter()
 
-        self.caller = calling.get()
-        family = self.caller[0].family if self.caller else Family()
-        self.family: Family = family.joined(approve, agent)
+        empty_answer = Answer(
+            text="",
+            stop_reason="",
+            found=False,
+            model=self.model.name,
+            agent=agent,
+            prompt_name=prompt.name,
+            prompt=prompt.text,
+            max_steps=max_steps,
+            date=time.strftime("%Y-%m-%d"),
+            sent=prompt.summary,
+            left_out=prompt.left_out,
+            prompt_turns=len(prompt.messages),
+        )
+        self.trace = Trace(empty_answer, settings.keys(), budget(self.model))
+        self.question = self.trace.clean(question)
+        empty_answer.question = self.question
+        self.model_caller = ModelCaller(self.model, self.trace, tuple(self.tools))
+
+        self.caller = current_caller()  # not None if this run is a sub-agent's
+        outer = self.caller.run.calls if self.caller else None
+        approvals = Approvals(approve, agent == "text", outer.approvals if outer else None)
+        self.calls: ToolCaller = ToolCaller(self, approvals, outer.history if outer else [])
+        self.recorded_call: tuple[str | None, str | None] | None = None  # by `record`
+
+    @property
+    def steps(self) -> list[Step]:
+        """All the steps so far."""
+        return self.trace.steps
 
     @property
     def step(self) -> Step:
+        """The newest step."""
         return self.steps[-1]
 
     @property
     def is_last_step(self) -> bool:
-        return self.step.round == self.answer.max_steps
+        """Whether no further call to the model is allowed."""
+        return self.step.round == self.trace.answer.max_steps
+
+    @property
+    def sources(self) -> list[str]:
+        """The question, and what each tool that ran gave back."""
+        return [self.question, *(step.observation or "" for step in self.steps if step.ran)]
 
     @contextmanager
-    def watched(
-        self, verbose: bool, on_step: OnStep = None, listener: Listener | None = None
-    ) -> Iterator[None]:
-        """Within this the run is shown, and an error is given the steps so far."""
-        self.on_step, self.is_shown = on_step, verbose
-        self.listeners = [one for one in (listener, supervision.get().listener) if one]
-        self.is_followed = bool(self.listeners)
+    def watched(self, verbose: bool, on_step: OnStep = None) -> Iterator[None]:
+        """Show and report the steps that are made in this block, also if an error ends it."""
+        trace = self.trace
+        trace.on_step = on_step
+        trace.is_shown = verbose
         if verbose:
             screen = screens.choose()
-            self.listeners.insert(0, display.follower(screen))
-            self.is_followed |= screen.live
+            trace.listeners.append(display.LiveDisplay(screen))
+            self.model_caller.sends_text = screen.live
+        listener = supervision.get().listener
+        if listener:
+            trace.listeners.append(listener)
+            self.model_caller.sends_text = True
+
         try:
-            self.emit(Event("start", answer=self.answer))
-            with assigned(note_taker, self.note), listening(None):
+            trace.emit(Event("start", answer=trace.answer))
+            with assigned(note_taker, trace.note), listening(None):  # sub-agents are not heard
                 yield
         except BaseException as error:
-            self.on_step = None
-            if isinstance(error, ModelError | KeyboardInterrupt):
-                error.steps = self.steps  # type: ignore[union-attr]
-            if not self.answer.stop_reason:
-                self.end("", "error" if isinstance(error, Exception) else "interrupted")
-            if isinstance(error, KeyboardInterrupt) and not verbose:
-                display.show(display.paragraphs(self.answer), screens.Screen(sys.stderr))
+            self.end_after(error)
             raise
         finally:
-            self.listeners = []  # a tool that was left behind must not print
+            trace.listeners = []  # a tool that timed out and is still running must not print
 
-    def emit(self, event: Event) -> None:
-        for listener in self.listeners:
-            listener(event)
-
-    def note(self, name: str, detail: str, step: Step | None = None) -> bool:
-        step, text = step or (self.step if self.steps else None), self.clean(f"{name}: {detail}")
-        (step.notes if step else self.early_notes).append(text)
-        if step:
-            self.emit(Event("note", text, step))
-        return self.is_shown
-
-    def clean(self, text: str) -> str:
-        return encodable(settings.without_keys(text, self.keys))
+    def end_after(self, error: BaseException) -> None:
+        """End a run that an error has cut short, so that its steps are not lost."""
+        self.trace.on_step = None
+        if isinstance(error, ModelError | KeyboardInterrupt):
+            error.steps = self.steps  # type: ignore[union-attr]
+        if not self.trace.answer.stop_reason:
+            self.end("", "error" if isinstance(error, Exception) else "interrupted")
+        if isinstance(error, KeyboardInterrupt) and not self.trace.is_shown:
+            display.show(display.paragraphs(self.trace.answer), screens.Screen(sys.stderr))
 
     # REASON
 
     def tell(self, messages: list[Message], note: str, words: str) -> None:
-        """Add words to the message that is about to be sent."""
+        """Add words to the message that is about to be sent, and leave a note of that."""
         add_to_last(messages, words)
-        self.early_notes.append(f"{note}: the model was told {words!r}")
+        self.trace.next_step.told.append(words)
+        self.trace.next_step.notes.append(f"{note}: the model was told {words!r}")
 
     def ask(
         self,
         messages: list[Message],
         *,
-        stop_when: Callable[[str], bool] | None = None,
+        stop_when: StopWhen = None,
         schemas: list[Schema] | None = None,
-        make_room: Callable[[], bool] = bool,
+        make_room: MakeRoom = None,
     ) -> Reply:
-        """Call the model, which begins a new step."""
-        self.report()
-        threads.raise_if_cancelled()
-        self.model.prepare(messages[: self.answer.prompt_turns])
-        step = Step(round=self.step.round + 1 if self.steps else 1, schemas=schemas or [])
-        step.notes, self.early_notes = self.early_notes, []
-        self.steps.append(step)
-        self.step_started = time.perf_counter()
-        self.emit(Event("step", step=step))
-        writing = Writing(step, self.emit, self.keys, stop_when)
-        on_text = writing.should_stop if stop_when or self.is_followed else None
-        while True:
-            try:
-                reply = self.model(messages, schemas, on_text)
-                break
-            except ContextOverflow:
-                start, question_at = self.answer.prompt_turns, self.question_at or len(messages) - 1
-                if not make_room() and not shorten_history(messages, start, question_at):
-                    raise
-        threads.raise_if_cancelled()
-        self.question_at = self.question_at or len(messages) - 1
-        self.reply = reply = replace(reply, text=self.clean(reply), tool_names=tuple(self.tools))
-        writing.pass_on(reply.text)
-        step.reply, step.native_turn, step.messages = reply.text, reply.message, list(messages)
-        step.cut_off, step.seconds = reply.cut_off, time.perf_counter() - self.step_started
-        step.add_tokens(reply.prompt_tokens, reply.completion_tokens)
-        return reply
+        """Send the messages to the model, and return its reply. This begins a new step."""
+        self.recorded_call = None
+        self.calls.planned = None
+        return self.model_caller.ask(messages, stop_when, schemas, make_room)
 
     def record(
         self, reply: Tidied, thought: str | None, name: str | None, argument: str | None
     ) -> None:
-        """What the text agent's parsers read, and what tidy() had to do first."""
-        self.plan_text(thought, name, argument, reply.written)
-        tool = self.tools.find(name)
-        as_in_python = f"action: {name}({reply.written})".lower() in reply.original.lower()
-        if reply.respelled and not (tool and as_in_python and not tool.takes_one_string):
-            self.note("spelling", f"read despite its format: {shorten(reply.original, 200)!r}")
-        for note, text in reply.dropped.items():
-            what = repr(shorten(text, 200)) if text else "the model's private thinking"
-            stopped = ", and stopped the model there" * (self.reply.stopped and bool(text))
-            estimated = " (so its tokens are estimated)" * (self.reply.estimated and bool(text))
-            self.note(note, f"dropped {what}{stopped}{estimated}")
+        """Write down what the parsers read, and leave a note for each change that tidy() made."""
+        self.plan_call(thought, name, argument, reply.written)
+        if reply.respelled and not self.is_python_call(reply, name):
+            written = shorten(reply.original, 200)
+            self.trace.note("spelling", f"read despite its format: {written!r}")
+        for note, dropped in reply.dropped.items():
+            self.trace.note(note, self.describe_dropped(dropped))
 
-    def plan_text(
+    def plan_call(
         self, thought: str | None, name: str | None, argument: str | None, written: str
     ) -> None:
-        self.parsed, arguments = (name, argument), dict[str, Any]()
-        if (tool := self.tools.find(name)) and argument is not None:
+        """Turn the one string of a text call into the tool's arguments, and plan that call."""
+        self.recorded_call = (name, argument)
+        tool = self.tools.find(name)
+        arguments: dict[str, Any] = {}
+        if tool and argument is not None:
             arguments, self.step.written = keywords.arguments_in(argument, written, tool)
-        self.plan(thought, name, argument, arguments)
+        self.calls.plan(thought, name, argument, arguments)
 
-    def plan(self, thought: str | None, name: str | None, shown: Any, arguments: Any) -> None:
-        """The newest step's move. A call's arguments are checked here, once."""
-        step, tool = self.step, self.tools.find(name)
-        step.thought, step.tool, step.argument = thought, tool.name if tool else name, shown
-        self.pending, self.mistake = None, f"KeyError: {name!r}"
-        if tool:
-            try:
-                self.pending = Call(tool, arguments)
-                step.checked = self.pending.key
-                self.family.calls.append((step, self.pending))
-            except BadCall as mistake:
-                self.mistake = str(mistake)
-        self.emit(Event("move", step=step))
+    def is_python_call(self, reply: Tidied, name: str | None) -> bool:
+        """Return whether a call such as send("bob", "Hi") is the right form for its tool."""
+        tool = self.tools.find(name)
+        if tool is None or tool.takes_one_string:
+            return False
+        return f"action: {name}({reply.written})".lower() in reply.original.lower()
+
+    def describe_dropped(self, text: str) -> str:
+        """Return the note for a part of the reply that was dropped. Thinking comes with no text."""
+        if not text:
+            return "dropped the model's private thinking"
+        detail = f"dropped {shorten(text, 200)!r}"
+        if self.trace.reply.stopped:
+            detail += ", and stopped the model there"
+        if self.trace.reply.estimated:
+            detail += " (so its tokens are estimated)"
+        return detail
 
     # ACT
 
     def came_from_a_tool(self, text: str) -> bool:
-        """A model may copy a real observation into its reply."""
+        """Return whether a tool or the user gave this text. A model may copy a real observation."""
         return any(text in source for source in self.earlier_sources + self.sources)
 
     def approval(self) -> object:
-        """True if the call may run. Or else the first other thing that an `approve` returned."""
-        if not (call := self.pending) or self.recorded(self.step) is not None:
-            return True  # nothing is going to run
-        verdict = self.family.verdict_on(call, self.step.argument)
-        self.step.rejected = verdict is not True
-        return verdict
+        """Return True if the recorded call may run, or else what `approve` returned."""
+        return self.calls.approval()
 
     def refuse(self, note: str, words: str) -> str:
-        """Leave the step's move unused, and tell the model these words."""
-        unused = "the call was not run" if self.step.tool else "the reply was not used"
-        self.note(note, unused if self.step.tool else f"{unused}: {shorten(self.reply, 300)!r}")
-        return self.observe(self.step, words)
+        """Leave the step's move unused, with a note. Return the words as the observation."""
+        if self.step.tool:
+            self.trace.note(note, "the call was not run")
+        else:
+            self.trace.note(note, f"the reply was not used: {shorten(self.trace.reply, 300)!r}")
+        return self.trace.observe(self.step, words)
 
     def call(self, name: str | None, argument: str | None) -> str:
-        """Run a tool of the text agent."""
-        if (name, argument) != self.parsed:  # a student's loop has changed them since `record`
-            self.plan_text(self.step.thought, name, argument, "")
-        if not (call := self.pending):
-            return self.refuse("bad_arguments", f"Error: {self.mistake}")
-        self.start(self.step, call)
-        return self.observe(self.step, self.result(self.step, call))
+        """Run a tool, and return its observation. No tool runs unless `approve` allows this call.
 
-    def start(self, step: Step, call: Call, seconds: float | None = None) -> None:
-        self.emit(Event("call", call.tool.name, step))
-        threads.raise_if_cancelled()
-        step.ran = True
-        if self.recorded(step) is None:
-            with self.within(step):
-                call.start(seconds)
+        That holds whatever is edited in the loop: it may change the call after `record`, or never
+        call `record` or `approval` at all.
+        """
+        step = self.step
+        if self.recorded_call != (name, argument):
+            self.plan_call(step.thought, name, argument, "")
+        call = self.calls.planned
+        if call is None:
+            return self.refuse("bad_arguments", f"Error: {self.calls.mistake}")
+        verdict = self.approval()
+        if verdict is not True:
+            return self.refuse("declined", reason_for(verdict))
+        try:
+            self.calls.start(step, call)
+            self.calls.finish(step, call)
+        finally:
+            self.calls.interrupt(step, call)
+        return step.observation or ""
 
-    def result(self, step: Step, call: Call) -> str:
-        with self.within(step):
-            return call.result() if self.recorded(step) is None else ""
+    # THE END
 
-    @contextmanager
-    def within(self, step: Step) -> Iterator[None]:
-        with assigned(calling, (self, step)), assigned(note_taker, partial(self.note, step=step)):
-            yield
-
-    def recorded(self, step: Step) -> str | None:
-        """In a fork, the observation that this step takes over."""
-        this_round = [other for other in self.steps if other.round == step.round]
-        pairs = zip(this_round, self.reply.observations, strict=False)
-        return next((observation for other, observation in pairs if other is step), None)
-
-    # OBSERVE
-
-    def observe(self, step: Step, result: str) -> str:
-        """Record what came back, bounded and without keys, and return it for the model."""
-        limit, result = self.observation_chars, self.clean(result)
-        if (recorded := self.recorded(step)) is not None:
-            result = self.clean(recorded)
-        elif len(result) > limit:
-            self.note("clipped", f"{len(result):,} characters were cut to {limit:,}", step)
-            result = clip(result, limit)
-        step.observation, escaped = TEMPLATE_TOKEN.subn("< ", result)
-        if escaped:
-            self.note("escaped", "a chat template's token was made plain text", step)
-        if step.ran:
-            self.sources.append(step.observation)
-        step.seconds = time.perf_counter() - self.step_started
-        self.emit(Event("observation", step.observation, step))
-        return step.observation
-
-    def report(self) -> None:
-        for step in self.steps[self.reported :]:
-            self.reported += 1
-            if self.on_step:
-                threads.in_caller_thread(self.on_step, step)
-
-    def finish(self, text: str) -> Answer:
-        if numbers := provenance.unsourced(text, self.earlier_sources + self.sources):
+    def finish(self, text: str, output: Any = None) -> Answer:
+        """End the run with an answer. `output` is the value of a typed answer."""
+        numbers = provenance.unsourced(text, self.earlier_sources + self.sources)
+        if numbers:
             listed = shorten("; ".join(numbers), 200)
-            self.note("unsourced_number", f"in neither the question nor any observation: {listed}")
-        return self.end(text, "max_steps" if self.is_last_step else "answered", found=True)
+            detail = f"in neither the question nor any observation: {listed}"
+            self.trace.note("unsourced_number", detail)
+        stop_reason = "max_steps" if self.is_last_step else "answered"
+        return self.end(text, stop_reason, found=True, output=output)
 
     def give_up(self, stop_reason: str) -> Answer:
+        """End the run without an answer. The text says why, and lists the last results."""
         results = [step.observation or "" for step in self.steps if step.ran and not step.failed]
-        found = [f"- {shorten(text, 300)}" for text in results[-6:]]
-        lines = ["Found so far:", *found] if found else ["Nothing was found."]
+        if results:
+            lines = ["Found so far:", *(f"- {shorten(result, 300)}" for result in results[-6:])]
+        else:
+            lines = ["Nothing was found."]
         return self.end(f"{NO_ANSWER[stop_reason]} " + "\n".join(lines), stop_reason)
 
-    def end(self, text: str, stop_reason: str, found: bool = False) -> Answer:
-        if self.steps and not self.step.messages:
-            self.steps.pop()  # the model's call that never came back
-        self.report()
-        seconds = time.perf_counter() - self.started
-        details: dict[str, Any] = {"stop_reason": stop_reason, "found": found, "seconds": seconds}
-        self.answer = replace(self.answer, text=text, **details)
+    def end(self, text: str, stop_reason: str, found: bool = False, output: Any = None) -> Answer:
+        """Make the Answer. A sub-agent's Answer and tokens also go into the step that called it."""
+        answer = self.trace.end(text, stop_reason, found, output)
         if self.caller:
-            self.caller[1].inner.append(self.answer)
+            self.caller.step.inner.append(answer)
             for step in self.steps:
-                self.caller[1].add_tokens(step.prompt_tokens, step.completion_tokens)
-        self.emit(Event("answer", text, answer=self.answer))
-        return self.answer
+                self.caller.step.add_tokens(step.prompt_tokens, step.completion_tokens)
+        return answer

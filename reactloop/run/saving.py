@@ -10,16 +10,19 @@ from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.base.files import read_text, write_text
 
-FORMAT, VERSION = "reactloop-run", 2
+FORMAT = "reactloop-run"
+VERSION = 2
 
 
 def plain(data: dict[str, Any]) -> dict[str, Any]:
+    """Return a run's data as its file holds it: only JSON's types, a version, and no API key."""
     whole = {"format": FORMAT, "version": VERSION, **data}
     text = json.dumps(whole, ensure_ascii=False, default=str)
     return dict(json.loads(settings.without_keys(text)))
 
 
 def check_target(path: Path) -> None:
+    """Raise InputError if saving a run at this path would overwrite anything but a saved run."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give a file's name to save the run as.")
     if path.exists() and path.stat().st_size:
@@ -31,12 +34,14 @@ def check_target(path: Path) -> None:
 
 
 def write_run(path: Path, data: dict[str, Any]) -> None:
+    """Write a run's data to its file."""
     check_target(path)
     write_text(path, json.dumps(plain(data), ensure_ascii=False, indent=1) + "\n")
 
 
 @contextmanager
 def reading_run(path: Path) -> Iterator[dict[str, Any]]:
+    """Yield a saved run's data. An error that damaged data causes in the block is explained too."""
     text = read_text(path)
     try:
         data = json.loads(text)
@@ -45,7 +50,7 @@ def reading_run(path: Path) -> Iterator[dict[str, Any]]:
         if data["version"] <= VERSION:
             yield data
             return
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, SyntaxError):
         raise InputError(
             f"{path} is not a saved run, or is damaged. Make one with --save."
         ) from None
@@ -53,7 +58,18 @@ def reading_run(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def difference(before: list[Any], after: list[Any]) -> dict[str, Any]:
-    """Each request repeats the one before, so the file holds only what is new."""
-    pairs = enumerate(zip(before, after, strict=False))
-    kept = next((at for at, (old, new) in pairs if old != new), min(len(before), len(after)))
+    """Return how many items of `before` are kept in `after`, and the items that follow them.
+
+    Each request repeats the one before it, so the file holds only what is new.
+    """
+    kept = 0
+    for old, new in zip(before, after, strict=False):
+        if old != new:
+            break
+        kept += 1
     return {"kept": kept, "added": after[kept:]}
+
+
+def restored(before: list[Any], change: dict[str, Any]) -> list[Any]:
+    """Undo `difference`: return the list that it was given as `after`."""
+    return [*before[: change["kept"]], *change["added"]]

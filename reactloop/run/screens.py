@@ -2,13 +2,12 @@
 
 import html
 import sys
-from typing import Any, TextIO
-
-from rich.console import Console
-from rich.live import Live
-from rich.text import Text
+from typing import TYPE_CHECKING, Any, TextIO
 
 from reactloop.base.text import printable
+
+if TYPE_CHECKING:
+    from rich.live import Live
 
 COLOURS = {"Thought": "cyan", "Action": "yellow", "Observation": "green", "Note": "magenta"}
 CSS_COLOURS = {
@@ -20,7 +19,7 @@ CSS_COLOURS = {
 
 
 def indented(text: str) -> str:
-    """Only our own labels begin a line, so a page cannot pose as a Final Answer."""
+    """Indent each line but the first, so that a web page's text cannot pose as a Final Answer."""
     return "\n    ".join(printable(text).splitlines())
 
 
@@ -32,6 +31,7 @@ def emit(text: str, stream: TextIO | None = None) -> None:
 
 
 def as_html(label: str, text: str) -> str:
+    """Return a labelled line as HTML, with its text escaped."""
     return (
         '<div style="white-space:pre-wrap;overflow-wrap:anywhere;'
         "font-family:monospace;margin:2px 0;"
@@ -42,17 +42,19 @@ def as_html(label: str, text: str) -> str:
 
 
 class Screen:
-    """Plain lines. A line cannot be taken back here, so no draft of a reply is shown."""
+    """Shows plain lines, as for a pipe or a file."""
 
-    live = False
+    live = False  # whether it can show a draft, and replace it later
 
     def __init__(self, stream: TextIO | None = None) -> None:
         self.stream = stream
 
     def line(self, label: str, text: str) -> None:
+        """Show one labelled line."""
         emit(f"{label}: {indented(text)}", self.stream)
 
     def gap(self) -> None:
+        """Show an empty line."""
         emit("", self.stream)
 
     def draft(self, text: str) -> None:
@@ -60,30 +62,37 @@ class Screen:
 
 
 class Terminal(Screen):
+    """Shows coloured lines, and the reply while it is written."""
+
     live = True
 
     def __init__(self) -> None:
+        from rich.console import Console  # slow to import, and a pipe does not need it
+
         super().__init__()
         self.console = Console(highlight=False, soft_wrap=True)
-        self.drafting: Any = None
+        self.drafting: Live | None = None
 
     def line(self, label: str, text: str) -> None:
+        from rich.text import Text
+
         self.end_draft()
-        self.console.print(
-            Text.assemble((f"{label}: ", f"bold {COLOURS.get(label, '')}"), indented(text))
-        )
+        style = f"bold {COLOURS.get(label, '')}"
+        self.console.print(Text.assemble((f"{label}: ", style), indented(text)))
 
     def gap(self) -> None:
         self.end_draft()
         self.console.print()
 
     def draft(self, text: str) -> None:
+        from rich.live import Live
+        from rich.text import Text
+
         if not self.drafting:
             self.drafting = Live(console=self.console, transient=True, refresh_per_second=8)
             self.drafting.start()
-        self.drafting.update(
-            Text(printable(text[-1200:]), style="dim", no_wrap=False, overflow="fold")
-        )
+        newest = printable(text[-1200:])  # a draft that is taller than the window cannot be erased
+        self.drafting.update(Text(newest, style="dim", no_wrap=False, overflow="fold"))
 
     def end_draft(self) -> None:
         if self.drafting:
@@ -92,15 +101,18 @@ class Terminal(Screen):
 
 
 class Notebook(Screen):
-    """Each line is an output of its own, also as plain text: qtconsole shows only that, and no
-    update. A draft is a further output, which is emptied when the line is there."""
+    """Shows each line as an output of a notebook's cell.
+
+    A line also has a plain form, because qtconsole shows only that. A draft is a further output,
+    which is emptied when the next line comes.
+    """
 
     live = True
 
     def __init__(self) -> None:
         super().__init__()
         self.display = sys.modules["IPython.display"].display
-        self.drafting: Any = None
+        self.drafting: Any = None  # IPython's handle for the draft's output
 
     def line(self, label: str, text: str) -> None:
         self.end_draft()
@@ -125,10 +137,18 @@ class Notebook(Screen):
 
 
 def in_notebook() -> bool:
+    """Return whether this code runs in Jupyter or Colab."""
     ipython = sys.modules.get("IPython")
-    shell = ipython and ipython.get_ipython()
-    return hasattr(shell, "kernel") and type(shell).__name__ != "SpyderShell"
+    if ipython is None:
+        return False
+    shell = ipython.get_ipython()
+    return hasattr(shell, "kernel") and type(shell).__name__ != "SpyderShell"  # it shows no HTML
 
 
 def choose() -> Screen:
-    return Notebook() if in_notebook() else Terminal() if sys.stdout.isatty() else Screen()
+    """Return the screen that suits where the output goes."""
+    if in_notebook():
+        return Notebook()
+    if sys.stdout.isatty():
+        return Terminal()
+    return Screen()

@@ -11,7 +11,8 @@ from reactloop.base.notes import note
 from reactloop.base.text import shorten
 from reactloop.models import LLM, load_model
 from reactloop.run.calls.signature import mark
-from reactloop.run.recorder import Run, budget, calling
+from reactloop.run.recorder import Run, budget
+from reactloop.run.supervision import current_caller
 from reactloop.sql import spreadsheets
 from reactloop.sql.judge import doubt_about
 from reactloop.sql.results import format_notes, format_rows
@@ -64,7 +65,7 @@ def database_tool(
 
 def answer_from(database: Path, question: str, llm: LLM | None) -> str:
     """Return the observation for one question: the SQL, its rows, and any notes and doubt."""
-    caller = calling.get()
+    caller = current_caller()
     run = caller[0] if caller else None
     model = load_model(llm or (run.model if run else None))
     lookup = look_up(database, question, model, sql_before(question, run) if run else "")

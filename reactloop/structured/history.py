@@ -1,64 +1,102 @@
 """A conversation's earlier turns, and which of them fit into the next request."""
 
-from collections import deque
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from reactloop.base import threads
 from reactloop.base.messages import Message, estimated_tokens
 from reactloop.base.text import shorten
-from reactloop.run.answer import Answer
+from reactloop.run.answer import Step
 from reactloop.structured.options import Options
 
+Exchange = list[Message]  # a reply with all of its results. They are kept or dropped together
+MAX_LISTED_CALLS = 100
+NOT_ENDED = "(it was started, but no result came back; it may have acted)"
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(eq=False)
 class Turn:
+    """One question of a conversation, with its answer."""
+
     question: Message
-    steps: list[list[Message]]  # each a reply with all of its results, kept or dropped as one
+    exchanges: list[Exchange]
     answer: Message
     sources: list[str]  # its question and observations, from which later answers may take numbers
 
 
-def ended_turn(answer: Answer) -> str:
-    """What the conversation keeps as the answer. A run with none stays in it too, if tools ran."""
-    if answer.found:
-        return answer.text or "(empty reply)"
-    ran = [step for step in answer.steps if step.ran][-100:]
-    made = [f"- {s.tool}({s.argument}): {shorten(s.observation or '', 300)}" for s in ran]
-    return "\n".join(["I reached no answer. These calls were made:", *made]) if made else ""
+class Part(NamedTuple):
+    """A turn's question and answer, or else one of its exchanges."""
+
+    turn: Turn
+    exchange: int | None  # its position in the turn
 
 
-class History:
-    def __init__(self, options: Options) -> None:
-        self.options = options
-        self.turns: deque[Turn] = deque(maxlen=options.short_memory_size)
+def kept_answer(answer: str | None, steps: list[Step]) -> Message | None:
+    """Return the message that a conversation keeps as a turn's answer.
 
-    def ranked(self) -> list[tuple[Turn, int | None]]:
-        """Each turn (None) and each of its steps, the most worth keeping first."""
-        options = self.options
-        parts = [
-            (turn, step) for turn in list(self.turns) for step in (None, *range(len(turn.steps)))
-        ]
-        scores = []
-        for position, (_, step) in enumerate(parts, 1):
-            order = options.func_map_memory_order
-            weight = options.weight_short_memory if step is None else options.weight_react_memory
-            scores.append(
-                weight * (threads.in_caller_thread(order, position) if order else position)
-            )
-        return [parts[at] for at in sorted(range(len(parts)), key=lambda at: -scores[at])]
+    With no answer, that is a list of the calls that ran, so that the model will not make them
+    again. With no calls either, there is nothing to keep.
+    """
+    if answer is not None:
+        return {"role": "assistant", "content": answer or "(empty reply)"}
+    ran = [step for step in steps if step.ran]
+    if not ran:
+        return None
+    lines = ["I reached no answer. These calls were made:"]
+    for step in ran[-MAX_LISTED_CALLS:]:
+        lines.append(
+            f"- {step.tool}({step.argument}): {shorten(step.observation or NOT_ENDED, 300)}"
+        )
+    return {"role": "assistant", "content": "\n".join(lines)}
 
-    def select(self, ranked: list[tuple[Turn, int | None]], budget: int) -> list[Message]:
-        """What fits, in time order. A step is kept only with its question and answer."""
-        kept: dict[int, list[int]] = {}  # a turn's id: its kept steps
-        for turn, step in ranked:
-            cost = 0 if id(turn) in kept else estimated_tokens([turn.question, turn.answer])
-            cost += 0 if step is None else estimated_tokens(turn.steps[step])
-            if cost <= budget:  # one that is too large does not keep out smaller ones
-                budget -= cost
-                kept.setdefault(id(turn), []).extend([] if step is None else [step])
-        messages: list[Message] = []
-        for turn in list(self.turns):
-            if id(turn) in kept:
-                steps = [message for step in sorted(kept[id(turn)]) for message in turn.steps[step]]
-                messages += [turn.question, *steps, turn.answer]
+
+class EarlierTurns:
+    """The turns that a run follows on from, ranked by how much each part is worth keeping."""
+
+    def __init__(self, turns: Iterable[Turn], options: Options) -> None:
+        self.turns = list(turns)
+        parts = []
+        for turn in self.turns:
+            parts.append(Part(turn, None))
+            parts += [Part(turn, position) for position in range(len(turn.exchanges))]
+        scores = {part: score(part, number, options) for number, part in enumerate(parts, 1)}
+        self.ranked = sorted(parts, key=lambda part: scores[part], reverse=True)
+
+    def that_fit(self, budget: int) -> list[Message]:
+        """Return the best parts that fit into `budget` tokens, as messages in time order.
+
+        An exchange is kept only together with its turn's question and answer.
+        """
+        kept: dict[Turn, list[int]] = {}  # for each kept turn, its kept exchanges
+        for turn, exchange in self.ranked:
+            cost = 0
+            if turn not in kept:
+                cost += estimated_tokens([turn.question, turn.answer])
+            if exchange is not None:
+                cost += estimated_tokens(turn.exchanges[exchange])
+            if cost > budget:
+                continue  # a smaller part may still fit
+            budget -= cost
+            kept.setdefault(turn, [])
+            if exchange is not None:
+                kept[turn].append(exchange)
+
+        messages = []
+        for turn in self.turns:
+            if turn in kept:
+                messages.append(turn.question)
+                for exchange in sorted(kept[turn]):
+                    messages += turn.exchanges[exchange]
+                messages.append(turn.answer)
         return messages
+
+
+def score(part: Part, number: int, options: Options) -> float:
+    """Return how much a part is worth keeping. The parts are numbered from 1, oldest first."""
+    order: float = number
+    if options.func_map_memory_order:
+        order = threads.in_caller_thread(options.func_map_memory_order, number)
+    if part.exchange is None:
+        return order * options.weight_short_memory
+    return order * options.weight_react_memory

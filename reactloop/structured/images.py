@@ -12,10 +12,11 @@ from reactloop.base.errors import InputError
 Image = str | PathLike[str]  # a file, an address or a data: URL
 KINDS = ("image/png", "image/jpeg", "image/gif", "image/webp")
 MAX_IMAGE_BYTES = 20_000_000
-mimetypes.add_type("image/webp", ".webp")
+mimetypes.add_type("image/webp", ".webp")  # older versions of Python do not know it
 
 
 def content(question: str, images: Iterable[Image], supported: bool) -> str | list[dict[str, Any]]:
+    """Return the content of the question's message: its text, or a list of text and images."""
     listed = [images] if isinstance(images, str | PathLike) else list(images or ())
     if not listed:
         return question
@@ -28,15 +29,13 @@ def content(question: str, images: Iterable[Image], supported: bool) -> str | li
 
 
 def address(image: Image) -> str:
+    """Return an image's URL. For a file, that is a data: URL which holds its bytes."""
     if str(image).startswith(("http://", "https://", "data:image/")):
         return str(image)
-    kind = mimetypes.guess_type(str(image))[0]
-    if (
-        kind not in KINDS
-        or not Path(image).is_file()
-        or Path(image).stat().st_size > MAX_IMAGE_BYTES
-    ):
+    path = Path(image)
+    kind, _ = mimetypes.guess_type(path)
+    if kind not in KINDS or not path.is_file() or path.stat().st_size > MAX_IMAGE_BYTES:
         raise InputError(
-            f"{image!s:.100} is no image. Name a PNG, JPEG, GIF or WebP file of up to 20 MB."
+            f"{str(image)[:100]} is no image. Name a PNG, JPEG, GIF or WebP file of up to 20 MB."
         )
-    return f"data:{kind};base64,{base64.b64encode(Path(image).read_bytes()).decode()}"
+    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"

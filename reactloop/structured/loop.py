@@ -2,26 +2,35 @@
 
 import copy
 import math
+import threading
+from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
 from functools import partial
-from os import PathLike
-from pathlib import Path
-from typing import Any
+from types import EllipsisType
+from typing import Any, Never
 
-from reactloop.base import cached, threads
+from reactloop.base import threads
 from reactloop.base.errors import Cancelled, InputError
+from reactloop.base.notes import announce
 from reactloop.run.answer import Answer
 from reactloop.run.calls.registry import Delegate, ToolsByName
 from reactloop.run.events import Event, Listener
-from reactloop.run.guards import is_stuck
+from reactloop.run.supervision import current_caller, listening, supervision
 from reactloop.structured import streams
-from reactloop.structured.history import History, Turn
+from reactloop.structured.follow_up import turns_up_to
+from reactloop.structured.history import Turn
 from reactloop.structured.images import Image
+from reactloop.structured.keywords import refuse_unknown
 from reactloop.structured.options import Options
-from reactloop.structured.places import Places
 from reactloop.structured.responses import LLMState
-from reactloop.structured.rounds import Rounds, rounds_in_hand
+from reactloop.structured.rounds import Rounds, StructuredRun
+
+NEEDS_SESSION = (
+    "This agent has long-term memory, which is kept for each session. Name one, as in "
+    'agent.run(question, session="default"), or pass session=None to save nothing.'
+)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -29,97 +38,144 @@ class ReActAgent(Options, Delegate):
     """An agent that keeps conversations and calls typed tools. `Options` lists its options."""
 
     def __post_init__(self) -> None:
-        self.tools = list(self.tools) if isinstance(self.tools, Iterator) else self.tools
-        ToolsByName(self.tools)  # a fault in them is told now
+        if isinstance(self.tools, Iterator):
+            self.tools = list(self.tools)  # every run reads them again
+        ToolsByName(self.tools)  # so that a fault in them is reported now
         self.check()
-        self.sessions: dict[str, History] = {}
-        self.places = Places()
+        self.sessions: dict[str, deque[Turn]] = {}
+        self.semaphores: dict[int, threading.Semaphore] = {}  # by size: the option may be changed
 
     def loop(self, rounds: Rounds) -> Answer:
+        """Reason and act, until an answer is accepted or the rounds run out."""
         for _ in range(self.max_react_rounds):
             response = rounds.reason()  # a format error has already gone back to the model
             answer = response.output if response.state == LLMState.ANSWER else None
             if response.state == LLMState.TOOL_CALL:
                 answer = rounds.act(response.output)  # None, unless trust_mode takes the result
             if answer is not None and rounds.accepts(answer):
-                return rounds.run.finish(answer)
-            if is_stuck(rounds.run):
-                return rounds.run.give_up("stuck")
-        return rounds.run.give_up("max_steps")
+                return rounds.finish(answer)
+            if rounds.is_stuck():
+                return rounds.give_up("stuck")
+        return rounds.give_up("max_steps")
 
     def run(
         self,
         question: str,
         *,
-        session: str | None = "default",
+        session: str | EllipsisType | None = "default",
+        after: Answer | None = None,
         images: Iterable[Image] = (),
         output_type: Any = None,
         listener: Listener | None = None,
+        **unknown: Never,
     ) -> Answer:
-        """Answer within the conversation named `session`. With None, it stands alone."""
-        history = History(self)
-        if session is not None:
-            history = self.sessions.setdefault(session, history)
-        return self.answer(Rounds(self, question, history, session, images, output_type), listener)
+        """Answer a question. The run stands alone, unless it is given `session` or `after`.
+
+        `session` names a conversation that this agent keeps. `after` is an earlier answer, whose
+        conversation goes on without the agent keeping anything.
+        """
+        refuse_unknown(unknown, [option.name for option in fields(self)], of_run=True)
+        if session is ...:
+            if self.memory:
+                raise InputError(NEEDS_SESSION)
+            session = None
+        if after is not None and session == "default":
+            session = None
+        history = self.history_for(session, after)
+        with listening(listener or supervision.get().listener):
+            return self.answer(Rounds(self, question, history, session, images, output_type))
 
     async def arun(self, question: str, **options: Any) -> Answer:
-        """`run` for async code. Async tools and hooks run on the caller's event loop."""
+        """Do `run` for async code. Async tools and hooks run on the caller's event loop."""
         return await threads.in_thread(partial(self.run, question, **options))
 
     def stream(self, question: str, **options: Any) -> Iterator[Event]:
-        """`run`, as events. It goes on only as they are taken, so leaving the loop stops it."""
+        """Do `run` as events. It goes on only as they are taken, so leaving the loop stops it."""
         return streams.events(partial(self.run, question, **options))
 
     def astream(self, question: str, **options: Any) -> AsyncIterator[Event]:
-        """`stream` for async code."""
+        """Do `stream` for async code."""
         return streams.awaited_events(partial(self.run, question, **options))
 
-    def answer(self, rounds: Rounds, listener: Listener | None = None) -> Answer:
-        listener = partial(rounds.hand_over, listener) if listener else None
-        with self.places.taken(self.semaphore, listener) as following:
-            try:
-                with rounds.run.watched(self.verbose, self.on_step, following):
-                    answer = self.in_time(rounds)
-                    rounds.remember(answer)
-                    return answer
-            finally:
-                rounds.keep_turn()
+    def history_for(self, session: str | None, after: Answer | None) -> deque[Turn]:
+        """Return the earlier turns of a run."""
+        history: deque[Turn] = deque(maxlen=self.short_memory_size)
+        if after is not None:
+            if session is not None and not self.memory:  # with memory, it says whose memory
+                raise InputError("session and after each give the conversation. Pass only one.")
+            history.extend(turns_up_to(after, keep_exchanges=not self.is_discard_react_memory))
+        elif session is not None:
+            history = self.sessions.setdefault(session, history)
+        return history
 
-    def in_time(self, rounds: Rounds) -> Answer:
+    def answer(self, rounds: Rounds) -> Answer:
+        """Run the loop within this agent's limits, and show it."""
+        with self.free_slot(), rounds.run.watched(self.verbose, self.on_step):
+            try:
+                with threads.time_limit(self.max_seconds or math.inf):
+                    rounds.open()
+                    answer = self.loop(rounds)
+            except Cancelled:
+                threads.raise_if_cancelled()  # our caller cancelled the run, and not max_seconds
+                answer = rounds.give_up("max_seconds")
+            rounds.remember(answer)
+            return answer
+
+    @contextmanager
+    def free_slot(self) -> Iterator[None]:
+        """Wait until fewer than `semaphore` runs are in progress, if that option is given."""
+        if self.semaphore is None:
+            yield
+            return
+        semaphore = self.semaphores.setdefault(self.semaphore, threading.Semaphore(self.semaphore))
+        while not semaphore.acquire(timeout=threads.SLICE):
+            threads.raise_if_cancelled()
         try:
-            with threads.time_limit(self.max_seconds or math.inf):
-                rounds.open()
-                return self.loop(rounds)
-        except Cancelled:
-            threads.raise_if_cancelled()  # by our caller, and not by the limit
-            return rounds.run.give_up("max_seconds")
+            yield
+        finally:
+            semaphore.release()
 
     def standalone_copy(self) -> "ReActAgent":
         """Return a copy that shares no conversation, memory or semaphore with this agent."""
         fresh = copy.copy(self)
-        fresh.sessions, fresh.places, fresh.memory = {}, Places(), None
+        fresh.sessions = {}
+        fresh.semaphores = {}
+        fresh.memory = None
         return fresh
 
     def forget(self, session: str = "default") -> None:
         """End a conversation, and free what it holds."""
         self.sessions.pop(session, None)
 
-    def as_tool(self, *, share_conversation: bool = False) -> Callable[[str], Any]:
-        """This agent as another's tool. `tools=[agent]` is short for `tools=[agent.as_tool()]`."""
+    def as_tool(self, *, share_conversation: bool = False) -> Callable[[str], str]:
+        """Return this agent as a tool. `tools=[agent]` is short for `tools=[agent.as_tool()]`."""
         if not self.desc:
-            raise InputError(f"Give the agent {self.name} a desc, to tell its caller its use.")
-
-        if isinstance(self.prompt, PathLike):
-            cached.in_use.add(Path(self.prompt).resolve())
+            raise InputError(f"Give the agent {self.name} a desc, to tell its caller its job.")
 
         def ask(query: str) -> str:
-            history, caller = History(self), rounds_in_hand.get()
-            if share_conversation and caller:  # without the steps, whose tools are the caller's
-                turns = caller.history.turns
-                history.turns.extend(Turn(t.question, [], t.answer, t.sources) for t in turns)
-                query = f"The user asked: {caller.run.question}\nYour part of it: {query}"
-            answer = self.answer(Rounds(self, query, history, caller.session if caller else None))
+            caller = calling_run()
+            session = caller.session if caller else None
+            if self.memory and session is None:
+                announce("memory_error", f"{self.name} saves nothing: its caller has no session")
+            history: deque[Turn] = deque()
+            if share_conversation and caller:
+                # The exchanges are left out, because they call tools that only the caller has.
+                history.extend(replace(turn, exchanges=[]) for turn in caller.earlier_turns)
+                query = f"The user asked: {caller.question}\nYour part of it: {query}"
+            answer = self.answer(Rounds(self, query, history, session))
             return str(answer) if answer.found else f"Error: {answer}"
 
-        ask.__name__, ask.__doc__ = self.name, self.desc
+        ask.__name__ = self.name
+        ask.__doc__ = self.desc
+        ask.agent = self  # type: ignore[attr-defined]  # an evaluation looks inside it
         return ask
+
+
+def calling_run() -> StructuredRun | None:
+    """Return the nearest run of a ReActAgent among the callers of the tool that is running."""
+    caller = current_caller()
+    while caller:
+        if isinstance(caller.run, StructuredRun):
+            return caller.run
+        caller = caller.run.caller
+    return None

@@ -1,10 +1,15 @@
-"""A run as a stream of events. It is made in another thread, which waits while each is in use."""
+"""A run as a stream of events.
+
+The run is made in another thread, because a model hands over its text through a callback, which
+cannot yield. That thread waits at each event until the reader asks for the next one.
+"""
 
 import asyncio
+import math
+import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent import futures
 from contextlib import suppress
-from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
 from queue import Empty, SimpleQueue
@@ -12,71 +17,111 @@ from typing import Any
 
 from reactloop.base import threads
 from reactloop.base.errors import Cancelled
-from reactloop.base.notes import assigned
 from reactloop.run.answer import Answer
 from reactloop.run.events import Event, Listener
+from reactloop.run.supervision import listening
 
-AHEAD_OF_THE_ANSWER = ("text", "call", "observation")
-Runner = Callable[..., Answer]  # it takes a `listener`
+STREAMED_KINDS = ("text", "call", "observation")  # "answer" is added when the run has ended
 
 
-def listening(hand_over: Callable[[Event], object]) -> Listener:
+def run_and_send(run: Callable[[], Answer], send: Listener) -> Answer:
+    """Make a run, and send on the events that a stream has."""
+
     def listener(event: Event) -> None:
-        if event.kind in AHEAD_OF_THE_ANSWER:
-            with suppress(Cancelled):  # the run itself asks whether it was left, before it acts
-                hand_over(event)
+        if event.kind in STREAMED_KINDS:
+            with suppress(Cancelled):  # the run itself checks for that, before it acts
+                send(event)
 
-    return listener
+    with listening(listener):
+        return run()
 
 
-def events(run: Runner) -> Iterator[Event]:
-    # Each event; and each hook, such as `approve`, which must be called in this thread.
-    inbox: SimpleQueue[tuple[Event | threads.Job, futures.Future[Any]] | None] = SimpleQueue()
+class Inbox:
+    """What a run sends to the reader's thread: events, and hooks such as `approve` to run there."""
 
-    def hand_over(item: Event | threads.Job) -> Any:
-        errand = threads.Work(None)
-        inbox.put((item, errand.future))
-        return threads.result_of(errand)
+    def __init__(self) -> None:
+        # Each item comes with the Work that its sender waits for. None says that the run has ended.
+        self.items: SimpleQueue[tuple[Event | threads.Job, threads.Work] | None] = SimpleQueue()
+        self.reader = threads.caller_thread()
+        self.closed = threading.Event()
 
-    def call_here(job: threads.Job) -> Any:
-        context = copy_context()  # a tool must still know its run, and that run's `approve`
-        context.run(threads.home.set, above)
-        return hand_over(partial(context.run, job))
+    def send_event(self, event: Event) -> None:
+        """Hand over an event, and wait until the reader asks for the next."""
+        self.send(event, threads.Work(None))
 
-    above = threads.home.get()
-    with assigned(threads.home, replace(above, call=call_here)):
-        work = threads.start(lambda: run(listener=listening(hand_over)))
-    work.future.add_done_callback(lambda _: inbox.put(None))
+    def send_hook(self, hook: threads.Job) -> Any:
+        """Have the reader's thread run a hook, and return its result."""
+        work, job = threads.as_work(hook, math.inf, self.reader)
+        return self.send(job, work)
+
+    def send(self, item: Event | threads.Job, work: threads.Work) -> Any:
+        """Put an item into the inbox, and wait until the reader has dealt with it."""
+        self.items.put((item, work))
+        if self.closed.is_set():  # a thread that a tool started may outlive the stream
+            raise Cancelled
+        return threads.result_of(work)
+
+    def events(self) -> Iterator[Event]:
+        """Yield each event and run each hook, until the run has ended."""
+        while True:
+            try:
+                sent = self.items.get(timeout=threads.SLICE)
+            except Empty:
+                continue
+            if sent is None:
+                return
+            item, work = sent
+            if isinstance(item, Event):
+                yield item
+                work.future.set_result(None)
+            elif not work.was_cancelled:  # its sender may have timed out meanwhile
+                threads.run_into(work.future, item)
+
+    def close(self) -> None:
+        """Let nobody wait for the reader any more."""
+        self.closed.set()
+        while not self.items.empty():
+            sent = self.items.get()
+            if sent:
+                sent[1].cancel()
+
+
+def events(run: Callable[[], Answer]) -> Iterator[Event]:
+    """Yield a run's events. Closing the generator cancels the run."""
+    inbox = Inbox()
+    job = partial(run_and_send, run, inbox.send_event)
+    work = threads.start(job, caller=replace(inbox.reader, run=inbox.send_hook))
+    work.future.add_done_callback(lambda future: inbox.items.put(None))
     try:
-        while not (work.future.done() and inbox.empty()):
-            with suppress(Empty):
-                match inbox.get(timeout=threads.SLICE):
-                    case Event() as event, taken:
-                        yield event
-                        taken.set_result(None)
-                    case job, done if callable(job):
-                        threads.fill(done, job)
+        yield from inbox.events()
     finally:
         work.cancel()
-        futures.wait([work.future], 1)  # so that its place is free for the next run
+        inbox.close()
+        futures.wait([work.future], threads.WIND_UP_SECONDS)
     answer = work.future.result()
     yield Event("answer", answer.text, answer=answer)
 
 
-async def awaited_events(run: Runner) -> AsyncIterator[Event]:
+async def awaited_events(run: Callable[[], Answer]) -> AsyncIterator[Event]:
+    """Yield a run's events to async code. Closing or cancelling the generator cancels the run."""
     inbox: asyncio.Queue[Event | None] = asyncio.Queue()
 
     async def hand_over(event: Event) -> None:
         inbox.put_nowait(event)
-        await inbox.join()
+        await inbox.join()  # until task_done() below
 
-    listener = listening(lambda event: threads.resolve(hand_over(event)))
-    task = asyncio.create_task(threads.in_thread(lambda: run(listener=listener)))
-    task.add_done_callback(lambda _: inbox.put_nowait(None))
+    def send(event: Event) -> None:
+        threads.resolve(hand_over(event))
+
+    work = threads.start_from_loop(partial(run_and_send, run, send))
+    ended = asyncio.wrap_future(work.future)
+    ended.add_done_callback(lambda future: inbox.put_nowait(None))
     try:
         while event := await inbox.get():
             yield event
             inbox.task_done()
     finally:
-        task.cancel()
-    yield Event("answer", task.result().text, answer=task.result())
+        ended.cancel()
+        await threads.cancel_and_wait(work)
+    answer = work.future.result()
+    yield Event("answer", answer.text, answer=answer)

@@ -70,3 +70,27 @@ def test_what_we_store_is_for_its_owner_alone(tmp_path, monkeypatch):
     search_web("Nile")
     assert len(stored := list(home.rglob("*"))) > 8
     assert [path for path in stored if path.stat().st_mode & 0o077] == []
+
+
+@pytest.mark.parametrize(
+    ("value", "is_key"),
+    [
+        *(
+            (word, False)
+            for word in ("anything", "not-needed", "lm-studio", "Whatever", "12345678")
+        ),
+        *((key, True) for key in ("sk-secret", "gsk_secret", "room2026", "aBcDeFgH", "x" * 32)),
+    ],
+)
+def test_only_what_looks_like_a_key_is_removed(value, is_key, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", value)
+    answer = react_agent(f"Is {value} open?", llm=ScriptedModel(["Final Answer: No."]))
+    assert answer.question == ("Is [key] open?" if is_key else f"Is {value} open?")
+    assert ("key_removed" in answer.steps[0].note_names) == is_key
+
+
+def test_a_home_that_cannot_be_written_gets_one_line(monkeypatch):
+    save("home", "a file, where a folder should be")
+    monkeypatch.setenv("REACT_HOME", "home")
+    with pytest.raises(InputError, match=r"Cannot write to .*REACT_HOME"):
+        settings.folder("tables")

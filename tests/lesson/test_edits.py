@@ -42,7 +42,6 @@ def told(answer):
         ("unreadable", ["Hm.", DONE], {}, lambda a: "KeyError: None" in told(a)),
         ("unknown_tool", [act("x", "y"), DONE], {}, lambda a: "KeyError: 'x'" in told(a)),
         ("repeat", [SUM, SUM, DONE], {}, lambda a: a.tool_calls == {"calculate": 2}),
-        ("declined", [SUM, DONE], {"approve": lambda *call: False}, lambda a: bool(a.tool_calls)),
         ("move_on", ["Hm.", "Hm.", DONE], {}, lambda a: "Answer now" not in str(a.messages)),
         ("stuck", ["Hm."] * 6, {}, lambda a: len(a.steps) == 6),
         ("last_step", [DONE], {"max_steps": 1}, lambda a: "last step" not in str(a.messages)),
@@ -116,3 +115,69 @@ def test_an_argument_that_the_loop_changes_is_the_one_that_runs():
     copy = {"__file__": agent.__file__}
     exec(SOURCE.replace("run.call(name, argument)", "run.call(name, argument + '0')"), copy)
     assert told(copy["react_agent"]("Q", llm=ScriptedModel([SUM, DONE]))) == "420"
+
+
+def edited(old, new):
+    assert old in SOURCE
+    copy = {"__file__": agent.__file__}
+    exec(SOURCE.replace(old, new), copy)
+    return copy["react_agent"]
+
+
+@pytest.mark.parametrize("is_allowed", [False, True])
+@pytest.mark.parametrize(
+    "react_agent",
+    [
+        without_guard("declined"),
+        edited("run.record(reply, thought, name, argument)", "pass"),
+        edited("verdict = run.approval()", "verdict = True"),
+        edited(" or check_call(run, name)", ""),
+    ],
+)
+def test_approve_is_asked_once_and_obeyed_whatever_is_deleted(react_agent, is_allowed):
+    asked = []
+
+    def approve(*call):
+        asked.append(call)
+        return is_allowed
+
+    answer = react_agent("Q", llm=ScriptedModel([SUM, DONE]), approve=approve)
+    assert asked == [("calculate", "6 * 7")]
+    assert bool(answer.tool_calls) == is_allowed
+
+
+def test_an_approval_does_not_cover_an_argument_that_the_loop_changes():
+    react_agent = edited("run.call(name, argument)", "run.call(name, argument + '0')")
+    model = ScriptedModel([SUM, DONE])
+    answer = react_agent("Q", llm=model, approve=lambda name, argument: argument == "6 * 7")
+    assert answer.tool_calls == {}
+
+
+def test_a_follow_up_keeps_what_the_loop_added_to_an_observation():
+    react_agent = edited("Observation: {observation}", "Observation: {observation}\\nWhat next?")
+    first = react_agent("Q", 2, llm=ScriptedModel([SUM, DONE]))
+    second = react_agent("And?", llm=ScriptedModel([DONE]), after=first)
+    assert second.messages[-3]["content"] == "Observation: 42\nWhat next?"
+
+
+def test_the_three_files_of_the_last_release_run_unchanged(endpoint):
+    shutil.copytree(ROOT / "tests/formats/student-files-3", ".", dirs_exist_ok=True)
+    endpoint.plays(
+        act("search_web", "Nile"),
+        "Action: fetch_wikipedia[Seine]",
+        SUM,
+        SUM,
+        act("calculate", "1 + 1"),
+        DONE,
+        "Final Answer: 43",
+    )
+    script = (
+        "import agent, os\n"
+        "assert os.path.samefile(agent.__file__, 'agent.py')\n"
+        "first = agent.react_agent('Q', approve=lambda name, argument: argument != '1 + 1')\n"
+        "agent.react_agent('And one more?', after=first)"
+    )
+    shown = python("-B", "-c", script).stdout
+    for part in ("6,650", "Langres", "Observation: 42", "Note: repeat", "Note: declined"):
+        assert part in shown
+    assert "Final Answer: 43" in shown

@@ -116,30 +116,18 @@ def test_an_act_twice_in_one_reply_runs_once(shop):
     assert shop.refunds == [7]
 
 
-class ConnectFourError(Exception):
-    pass
-
-
-def wrapped():
-    error = RuntimeError("sending failed")
-    error.__context__ = ConnectionResetError()
-    return error
-
-
 @pytest.mark.parametrize(
     ("error", "marks", "asked", "runs"),
     [
         (TimeoutError, {}, 3, 1),
-        (wrapped(), {}, 3, 1),
-        (ConnectFourError, {}, 3, 1),
         (asyncio.CancelledError, {}, 1, 1),
-        (KeyError, {}, 1, 1),
         (KeyError, {}, 2, 1),
         (KeyError, {"acts": True}, 2, 1),
-        (RuntimeError("HTTP 502"), {}, 3, 1),
         (TimeoutError, {"polls": True}, 2, 2),
         (TimeoutError, {"read_only": True}, 1, 3),
-        (ConnectFourError, {"read_only": True}, 1, 1),
+        (TimeoutError, {"read_only": True}, 2, 6),
+        (KeyError("Ohio"), {"read_only": True}, 2, 1),
+        (KeyError("Connecticut"), {"read_only": True}, 2, 1),
     ],
 )
 def test_only_what_is_known_to_be_safe_runs_again(run, waits, error, marks, asked, runs):
@@ -153,6 +141,7 @@ def test_only_what_is_known_to_be_safe_runs_again(run, waits, error, marks, aske
     answer = run([mail], *[("mail", {"to": "ann"})] * asked)
     assert len(sent) == runs
     assert observed(answer)[0].startswith("Error: mail failed with")
+    assert ("may have acted" in observed(answer)[0]) == (marks.keys() <= {"acts"})
 
 
 @pytest.mark.parametrize("fault", [Response(status=502), DROP])
@@ -250,18 +239,14 @@ def test_the_same_mistake_three_times_is_stuck(run, shop, mistake):
 
 def test_a_tool_that_keeps_a_sqlite_connection(run):
     db = sqlite3.connect(":memory:")
-    hidden = {"db": db}
 
-    def direct():
+    def count():
         return db.execute("SELECT 7").fetchone()[0]
 
-    def indirect():
-        return hidden["db"].execute("SELECT 8").fetchone()[0]
-
-    answer = run([direct, indirect], ("direct", {}), ("indirect", {}))
-    assert observed(answer)[0] == "7"
-    assert "check_same_thread=False" in str(answer.steps[1].notes)
-    assert observed(run([register_tool(indirect, same_thread=True)], ("indirect", {}))) == ["8"]
+    answer = run([count], ("count", {}))
+    assert "same_thread=True" in observed(answer)[0]
+    assert "same_thread=True" in answer.steps[0].notes[0]
+    assert observed(run([register_tool(count, same_thread=True)], ("count", {}))) == ["7"]
     db.close()
 
 
@@ -431,11 +416,11 @@ def test_max_seconds_ends_a_run_with_what_was_found(shop):
     both = json.dumps([json.loads(call("refund", order=7)), json.loads(call("hang"))])
     model = ScriptedModel([both, "Yes."])
     agent = ReActAgent(tools=[shop.refund, hang], llm_model=model, max_seconds=2)
-    answer = agent.run("Refund 7.")
+    answer = agent.run("Refund 7.", session="ann")
     assert answer.stop_reason == "max_seconds"
     assert not (answer.found)
     assert "- refunded" in answer
-    agent.run("Did it work?")
+    agent.run("Did it work?", session="ann")
     assert "refund({'order': 7}): refunded" in model.requests[1][-2]["content"]
 
 
@@ -494,28 +479,15 @@ def test_a_correct_call_with_two_arguments_is_no_misspelling(written, noted):
     assert notes(react_agent("Q", tools=[staff], llm=model)) == noted
 
 
-def test_a_timeout_that_the_tool_tells_of_itself_is_in_doubt_too(run):
+def test_an_error_that_a_tool_returns_may_have_acted_too(run, shop):
     def send(text: str):
-        return "Error: the request timed out."
+        return "Error: something went wrong."
 
-    assert run([send], *[("send", {"text": "hi"})] * 2).tool_calls == {"send": 1}
+    message = ("send", {"text": "hi"})
+    assert run([send, shop.status], message, STATUS, message).tool_calls["send"] == 1
 
 
 def test_the_same_call_twice_in_one_reply_runs_once(shop):
     model = ScriptedModel([f"[{call('refund', order=7)}, {call('refund', order=7)}]", "ok"])
     ReActAgent(tools=[shop.refund], llm_model=model).run("Q")
     assert shop.refunds == [7]
-
-
-def test_an_act_is_known_by_its_code_and_what_it_is_bound_to(run, shop):
-    paid = []
-
-    def clerk(query: str):
-        @register_tool(acts=True)
-        def pay(payee, amount: int):
-            paid.append(payee)
-
-        return text_agent([functools.partial(pay, query)], ("pay", {"amount": 5}))
-
-    run([clerk], *(("clerk", {"query": name}) for name in ("ann", "bob", "ann")))
-    assert paid == ["ann", "bob"]

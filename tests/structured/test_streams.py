@@ -42,11 +42,11 @@ def noting_agent(noted, *replies, **options):
         return "noted"
 
     model = ScriptedModel(replies or [call("note", text="a"), call("note", text="b"), "Done."])
-    return ReActAgent(tools=[note], llm_model=model, semaphore=1, **options)
+    return ReActAgent(tools=[note], llm_model=model, **options)
 
 
 def test_the_order_of_events(follow):
-    seen = follow(agent := noting_agent([]))
+    seen = follow(agent := noting_agent([]), session="ann")
     assert [event.kind for event in seen] == ["text", "call", "observation"] * 2 + [
         "text",
         "answer",
@@ -54,14 +54,14 @@ def test_the_order_of_events(follow):
     assert [event.text for event in seen[1:3]] == ["note", "noted"]
     assert seen[1].step.argument == {"text": "a"}
     assert seen[-1].answer == "Done."
-    assert len(agent.sessions["default"].turns) == 1
+    assert len(agent.sessions["ann"]) == 1
 
 
 @pytest.mark.parametrize(("until", "ran"), [("text", []), ("call", []), ("observation", ["a"])])
 def test_leaving_the_loop_stops_the_run(follow, until, ran):
-    follow(agent := noting_agent(noted := []), until)
+    follow(agent := noting_agent(noted := [], semaphore=1), until)
     agent.llm_model = ScriptedModel(["Next."])
-    assert agent.run("Q") == "Next."  # it has only one place, so the first run has ended
+    assert agent.run("Q") == "Next."  # its semaphore is 1, so the first run has ended
     assert noted == ran
 
 
@@ -121,14 +121,29 @@ def test_a_stream_that_is_kept_but_not_read_does_not_block_the_agent():
 
 def test_the_next_question_knows_what_a_stream_did_before_it_was_left():
     async def main():
-        async for event in agent.astream("Q"):
+        async for event in agent.astream("Q", session="ann"):
             if event.kind == "observation":
                 break
-        await agent.arun("What did you do?")
+        await agent.arun("What did you do?", session="ann")
 
     agent = noting_agent([], call("note", text="a"), "I made a note.")
-    agent.semaphore = 2
     asyncio.run(main())
     assert "These calls were made:\n- note(" in agent.llm_model.requests[-1][-2]["content"]
-    turns = agent.sessions["default"].turns
+    turns = agent.sessions["ann"]
     assert [turn.question["content"] for turn in turns] == ["Q", "What did you do?"]
+
+
+@pytest.mark.parametrize("size", [1, 3, 100])
+@pytest.mark.parametrize(
+    ("content", "shown"),
+    [
+        ("<think>\nMaybe 40? no, private.\n</think>\nIt is 12.", "It is 12."),
+        ("[THINK]private[/THINK]It is 12.", "It is 12."),
+        ("12 <b>is</b> in [1, 20], and 12 <", "12 <b>is</b> in [1, 20], and 12 <"),
+    ],
+)
+def test_private_thinking_is_no_text_event(endpoint, content, shown, size):
+    pieces = [content[start : start + size] for start in range(0, len(content), size)]
+    endpoint.plays(events(*(chunk(content=piece) for piece in pieces), chunk("stop")))
+    seen = plain(ReActAgent(verbose=False))
+    assert "".join(event.text for event in seen if event.kind == "text") == shown

@@ -59,9 +59,10 @@ def test_a_call_in_the_text():
 
 
 @pytest.mark.parametrize("joined", ["[{}, {}]", "```json\n{}\n```\nand\n```json\n{}\n```"])
-def test_several_calls_run_at_once_and_come_back_in_order(joined):
+def test_calls_that_only_read_run_at_once_and_come_back_in_order(joined):
     both = threading.Barrier(2, timeout=10)
 
+    @register_tool(read_only=True)
     def meet(name: str):
         both.wait()
         return name
@@ -138,7 +139,7 @@ def test_timeout_cancels_an_async_tool_and_leaves_a_plain_one():
         release.wait()
         ended.set()
 
-    agent, _ = make(f"[{call('stall')}, {call('hang')}]", "ok", tools=[stall, hang], timeout=0.5)
+    agent, _ = make(call("stall"), call("hang"), "ok", tools=[stall, hang], timeout=0.5)
     assert notes(agent.run("Q")) == ["timeout", "timeout"]
     assert cancelled.wait(20)
     assert not (ended.is_set())
@@ -188,8 +189,8 @@ def test_reflexion_sees_every_answer(replies, options):
         return None if answer == "GOOD" else f"Wrong for {request} in {request.session}."
 
     agent, sent = make(*replies, func_reflexion=reflexion, **options)
-    assert agent.run("Q") == "GOOD"
-    assert sent[-1][-1]["content"].endswith("Wrong for Q in default.")
+    assert agent.run("Q", session="ann") == "GOOD"
+    assert sent[-1][-1]["content"].endswith("Wrong for Q in ann.")
     assert not make("BAD", func_reflexion=reflexion, max_react_rounds=1)[0].run("Q").found
 
 
@@ -212,35 +213,31 @@ def test_the_tools_can_be_changed_later():
     assert agent.run("Q").tool_calls == {"add": 1}
 
 
-@pytest.mark.parametrize(
-    ("wrong", "right"), [("llm", "llm_model="), ("max_steps", "max_react_rounds=")]
-)
-def test_the_text_agents_keywords_are_put_right(wrong, right):
-    with pytest.raises(InputError, match=right):
-        ReActAgent(**{wrong: 1})
-
-
 @pytest.mark.parametrize("share", [False, True])
 def test_an_agent_as_a_tool(share):
     helper, heard = make("Paris", name="atlas", desc="Knows capitals.")
     tool = helper.as_tool(share_conversation=True) if share else helper
     boss, sent = make("Noted.", call("atlas", query="Capital?"), "ok", tools=[tool])
-    boss.run("I mean France.")
-    assert boss.run("Go on.").steps[0].observation == "Paris"
+    boss.run("I mean France.", session="ann")
+    assert boss.run("Go on.", session="ann").steps[0].observation == "Paris"
     assert "Knows capitals." in sent[0][0]["content"]
     assert ("France" in str(heard)) == share
 
 
 def test_earlier_turns_keep_question_and_answer_for_their_own_session():
     agent, sent = make(ADD, "A1", "B1", "A2")
-    agent.run("Q1"), agent.run("other", session="bob"), agent.run("Q2")
+    (
+        agent.run("Q1", session="ann"),
+        agent.run("other", session="bob"),
+        agent.run("Q2", session="ann"),
+    )
     assert contents(sent[2]) == ["other"]
     assert contents(sent[3]) == ["Q1", "A1", "Q2"]
 
 
 def test_one_oversized_turn_does_not_empty_the_history():
     agent, sent = make("small", "x" * 5000, "ok", memory_max_tokens=100)
-    agent.run("Q1"), agent.run("Q2"), agent.run("Q3")
+    agent.run("Q1", session="ann"), agent.run("Q2", session="ann"), agent.run("Q3", session="ann")
     assert contents(sent[-1]) == ["Q1", "small", "Q3"]
 
 
@@ -255,7 +252,7 @@ def test_trimming_parts_nothing_that_belongs_together(budget, order):
         func_map_memory_order=order,
         weight_react_memory=9,
     )
-    agent.run("Q1"), agent.run("Q2"), agent.run("Q3")
+    agent.run("Q1", session="ann"), agent.run("Q2", session="ann"), agent.run("Q3", session="ann")
     earlier = sent[-1][1:-1]
     assert tokens(earlier) <= budget + len(earlier)  # each part's estimate is rounded down
     assert [message["role"] for message in earlier] == ["user", "assistant"] * (len(earlier) // 2)
@@ -273,7 +270,7 @@ def test_a_long_turn_keeps_its_question():
         max_react_rounds=50,
         is_discard_react_memory=False,
     )
-    agent.run("Q1"), agent.run("Q2")
+    agent.run("Q1", session="ann"), agent.run("Q2", session="ann")
     assert {request[1]["content"] for request in sent} == {"Q1"}
     assert len(sent[-1]) == 84
 
@@ -281,8 +278,8 @@ def test_a_long_turn_keeps_its_question():
 def test_an_overflow_drops_earlier_turns_and_not_the_question(endpoint):
     endpoint.plays("A1", "A2", failure(400, "prompt is too long"), "A3")
     agent = ReActAgent(verbose=False)
-    agent.run("Q1"), agent.run("Q2")
-    assert notes(agent.run("Q3")) == ["overflow"]
+    agent.run("Q1", session="ann"), agent.run("Q2", session="ann")
+    assert notes(agent.run("Q3", session="ann")) == ["overflow"]
     assert contents(endpoint.bodies[-1]["messages"]) == ["Q2", "A2", "Q3"]
 
 

@@ -3,7 +3,7 @@
 import inspect
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any, cast, get_type_hints
 from zlib import crc32
@@ -13,90 +13,123 @@ from pydantic.fields import FieldInfo
 
 from reactloop.base.errors import InputError
 from reactloop.base.text import shorten
+from reactloop.run.calls.docstrings import split_docstring
 
 Function = Callable[..., Any]
-marked: dict[tuple[int, int], tuple[Function, set[str]]] = {}  # a method takes no attribute
+Fault = tuple[Iterable[Any], str]  # where in the arguments, and what is wrong there
+
+# Each marked function, with its marks. They cannot be attributes, since a method takes none.
+# The function is kept too, so that its id is never given to another object.
+marked: dict[tuple[int, int], tuple[object, set[str]]] = {}
 
 
 class BadCall(Exception):
     """The model gave a tool the wrong arguments."""
 
 
-def identity(function: Any) -> tuple[int, int]:
+def identity(function: object) -> tuple[int, int]:
+    """Return a key for a function. Python makes `shop.refund` anew each time, so id() is none."""
     return id(getattr(function, "__self__", None)), id(getattr(function, "__func__", function))
 
 
-def mark(function: Function, marks: set[str]) -> None:
-    """The latest word on what it does holds, as over the "acts" of an MCP tool with no hints."""
-    if marks:
-        held = marked.setdefault(identity(function), (function, set()))[1]
-        if marks & {"polls", "read_only"}:
-            held.discard("acts")
-        held.update(marks)
+def mark(function: object, marks: set[str]) -> None:
+    """Add marks, such as "read_only", to a function.
+
+    "polls" and "read_only" replace an earlier "acts", which an MCP tool gets by default.
+    """
+    if not marks:
+        return
+    held = marks_of(function)
+    if marks & {"polls", "read_only"}:
+        held = held - {"acts"}
+    marked[identity(function)] = (function, held | marks)
+
+
+def marks_of(function: object) -> set[str]:
+    """Return the marks that a function has been given."""
+    entry = marked.get(identity(function))
+    return entry[1] if entry else set()
 
 
 def ascii_name(name: str) -> str:
-    """All that providers allow. A checksum keeps apart names that have nothing else left."""
+    """Return a name that providers allow: up to 64 ASCII letters, digits, _ and -."""
     plain = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    return plain if name.isascii() and len(name) <= 64 else f"t{crc32(name.encode()):x}_{plain:.54}"
+    if name.isascii() and len(name) <= 64:
+        return plain
+    return f"t{crc32(name.encode()):x}_{plain[:54]}"  # the checksum keeps 天気 apart from 時刻
+
+
+def one_line(text: str) -> str:
+    """Return the text with single spaces, and no line break."""
+    return " ".join(text.split())
 
 
 class Tool:
+    """What we know of a function that a model may call."""
+
     def __init__(self, function: Function) -> None:
         self.function = function
         self.inner: Any = function.func if isinstance(function, partial) else function
-        is_object = not hasattr(self.inner, "__qualname__")
-        self.code: Any = getattr(self.inner, "__call__" if is_object else "__func__", self.inner)
-        name = getattr(self.inner, "__name__", type(self.inner).__name__)
-        self.name: str = getattr(function, "__name__", name).strip("<>")
+        # `code` is the function that has the type hints.
+        if hasattr(self.inner, "__qualname__"):  # a function, a method or a class
+            self.code: Any = getattr(self.inner, "__func__", self.inner)
+        else:  # an object that can be called
+            self.code = self.inner.__call__  # type: ignore[operator]
+        inner_name = getattr(self.inner, "__name__", type(self.inner).__name__)
+        self.name: str = getattr(function, "__name__", inner_name).strip("<>")  # <lambda>
         self.ascii_name = ascii_name(self.name)
-        own_words = getattr(function, "__dict__", {}).get("__doc__")
-        words = own_words or self.code.__doc__ or inspect.getdoc(self.inner) or ""
-        self.description = " ".join(words.split())
-        layers = (function, self.inner, inspect.unwrap(self.inner))
-        marks = {name for f in layers for name in marked.get(identity(f), (f, ()))[1]}
-        self.polls, self.same_thread = "polls" in marks, "same_thread" in marks
-        self.acts, self.read_only = "acts" in marks, "read_only" in marks and "acts" not in marks
+
+        assigned_docstring = getattr(function, "__dict__", {}).get("__doc__")  # as on a partial
+        self.docstring = assigned_docstring or self.code.__doc__ or inspect.getdoc(self.inner) or ""
+
+        marks = marks_of(function) | marks_of(self.inner) | marks_of(inspect.unwrap(self.inner))
+        marks |= marks_of(getattr(function, "agent", None))  # of a sub-agent
+        self.acts = "acts" in marks
+        self.polls = "polls" in marks and not self.acts
+        self.read_only = "read_only" in marks and not self.acts
+        self.same_thread = "same_thread" in marks
 
     @cached_property
-    def origin(self) -> list[object]:
-        """The same for two tools of one code on the same things, even if each was made anew."""
-        cells = getattr(self.code, "__closure__", None) or ()
-        held = [cell.cell_contents for cell in cells if cell != type(cell)()]
-        if isinstance(self.function, partial):
-            held += [*self.function.args, *self.function.keywords.values()]
-        owner = getattr(
-            self.inner, "__self__", None if inspect.isfunction(self.inner) else self.inner
-        )
-        things = (v if isinstance(v, str | int | float) else id(v) for v in [owner, *held])
-        return [getattr(self.code, "__code__", self.name), *things]
+    def description(self) -> str:
+        """The docstring without its `Args:` section, which goes into the schema."""
+        return one_line(split_docstring(self.docstring)[0])
 
     @cached_property
     def parameters(self) -> dict[str, inspect.Parameter]:
+        """The parameters that the model may give: not *args, **kwargs or those of a partial."""
         bound = self.function.keywords if isinstance(self.function, partial) else {}
-        return {
-            name: p
-            for name, p in inspect.signature(self.function).parameters.items()
-            if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and name not in bound
-        }
+        parameters = {}
+        for name, parameter in inspect.signature(self.function).parameters.items():
+            is_starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+            if not is_starred and name not in bound:
+                parameters[name] = parameter
+        return parameters
 
     @property
     def argument_names(self) -> list[str]:
+        """The parameters' names, in order."""
         return list(self.parameters)
 
     @property
     def takes_one_string(self) -> bool:
-        kinds = [p.annotation for p in self.parameters.values() if p.default is p.empty]
-        return len(self.parameters) == 1 and kinds in ([str], ["str"], [inspect.Parameter.empty])
+        """Whether it has just one parameter, which is required and takes any string."""
+        if len(self.parameters) != 1:
+            return False
+        (only,) = self.parameters.values()
+        return only.default is only.empty and only.annotation in (str, "str", only.empty)
 
     @cached_property
     def checker(self) -> pydantic.TypeAdapter[Any]:
-        """For a stand-in that has the tool's parameters, and only returns what it is given."""
+        """A pydantic validator for the arguments.
+
+        pydantic calls the function that it validates. So it is given a stand-in, which has the
+        tool's parameters but only returns its arguments.
+        """
 
         def stand_in(**arguments: Any) -> dict[str, Any]:
             return arguments
 
-        by_name = [p.replace(kind=p.KEYWORD_ONLY) for p in self.parameters.values()]
+        by_name = [one.replace(kind=one.KEYWORD_ONLY) for one in self.parameters.values()]
         stand_in.__signature__ = inspect.Signature(by_name)  # type: ignore[attr-defined]
         try:
             hints = get_type_hints(self.code, include_extras=True)
@@ -108,60 +141,100 @@ class Tool:
 
     @cached_property
     def schema(self) -> dict[str, Any]:
+        """The JSON schema of the arguments."""
         schema = self.checker.json_schema()
-        for part in schema["properties"].values():
-            part.pop("title", None)  # it only repeats the name
+        descriptions = split_docstring(self.docstring)[1]
+        for name, parameter in schema["properties"].items():
+            parameter.pop("title", None)  # it only repeats the name
+            if descriptions.get(name):
+                parameter.setdefault("description", descriptions[name])
         return schema
 
     def options(self, name: str) -> list[dict[str, Any]]:
-        """The schemas of the values that one parameter takes."""
-        kind, known = self.schema["properties"][name], self.schema.get("$defs", {})
-        listed = kind.get("anyOf", [kind]) if isinstance(kind, dict) else [{}]  # it may be `true`
-        listed = [option for option in listed if isinstance(option, dict)]
-        return [known.get(option.get("$ref", "").rpartition("/")[2], option) for option in listed]
+        """Return the schema of each type that a parameter takes. `int | None` has two."""
+        parameter = self.schema["properties"][name]
+        if not isinstance(parameter, dict):  # the schema `true` allows anything
+            return [{}]
+        definitions = self.schema.get("$defs", {})
+        options = []
+        for option in parameter.get("anyOf", [parameter]):
+            if isinstance(option, dict):
+                referred_to = option.get("$ref", "").rpartition("/")[2]  # "#/$defs/Unit"
+                options.append(definitions.get(referred_to, option))
+        return options
 
     @property
     def listing(self) -> str:
         """Its line in the text agent's prompt. A model writes its calls as this shows them."""
         arguments = ", ".join(f'"{name}"' for name in self.argument_names)
-        line = f"- {self.name}({arguments}): {self.description}"
-        for name in [] if self.takes_one_string else self.argument_names:
-            if choices := [value for kind in self.options(name) for value in kind.get("enum", ())]:
+        line = f"- {self.name}({arguments}): {one_line(self.docstring)}"
+        if self.takes_one_string:
+            return line
+        for name in self.argument_names:
+            choices = [value for option in self.options(name) for value in option.get("enum", ())]
+            if choices:
                 line += f" {name} is one of {json.dumps(choices, ensure_ascii=False)}."
         return line
 
     def check(self, arguments: Any) -> dict[str, Any]:
-        """Each argument, made the type that the function asks for."""
+        """Return the arguments, each as the type that the function asks for, or raise BadCall."""
         if not isinstance(arguments, dict):
             raise self.mistake([([], f"not a JSON object: {shorten(str(arguments), 200)}")])
         return self.validated(arguments)
 
     def validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Check a dict of arguments against the function's type hints."""
+        if self.takes_one_string and list(arguments) == self.argument_names:
+            (value,) = arguments.values()
+            if isinstance(value, str):
+                return dict(arguments)  # the usual call, for which no validator need be built
         try:
-            values = self.checker.validate_python(arguments)
+            checked = self.checker.validate_python(arguments)
+            values = {}
+            for name, parameter in self.parameters.items():
+                # Python itself fills in a plain default, but not a pydantic Field.
+                is_field = isinstance(parameter.default, FieldInfo)
+                if name in arguments or is_field or parameter.kind is parameter.POSITIONAL_ONLY:
+                    value = checked[name]
+                    # pydantic checks an Iterable only while it is read, so it is read now.
+                    values[name] = list(value) if isinstance(value, Iterator) else value
+            return values
         except pydantic.ValidationError as error:
             raise self.mistake([(fault["loc"], fault["msg"]) for fault in error.errors()]) from None
-        return {
-            name: values[name]
-            for name, p in self.parameters.items()  # Python itself fills in a plain default
-            if name in arguments or isinstance(p.default, FieldInfo) or p.kind is p.POSITIONAL_ONLY
-        }
+
+    def is_default(self, name: str, values: dict[str, Any]) -> bool:
+        """Return whether one of the checked values is just its parameter's default."""
+        if name not in self.parameters:
+            return False
+        default = self.parameters[name].default
+        if isinstance(default, FieldInfo):
+            default = default.get_default(call_default_factory=True, validated_data=values)
+        return repr(values[name]) == repr(default)
 
     def bound(self, values: dict[str, Any]) -> Callable[[], Any]:
-        unnamed = [name for name, p in self.parameters.items() if p.kind is p.POSITIONAL_ONLY]
-        named = {name: value for name, value in values.items() if name not in unnamed}
-        return partial(self.function, *(values[name] for name in unnamed), **named)
+        """Return the function with these values filled in, ready to be called."""
+        named = dict(values)
+        positional = []
+        for name, parameter in self.parameters.items():
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                positional.append(named.pop(name))
+        return partial(self.function, *positional, **named)
 
-    def mistake(self, faults: list[tuple[Iterable[Any], str]]) -> BadCall:
+    def mistake(self, faults: list[Fault]) -> BadCall:
+        """Return the error that tells the model what is wrong, and what the tool expects."""
         listed = "; ".join(": ".join([*map(str, where), what]) for where, what in faults[:5])
         return BadCall(
             f"wrong arguments for {self.name} ({shorten(listed, 400)}). "
-            f"It expects this JSON schema: {json.dumps(self.schema)}",
+            f"It expects this JSON schema: {json.dumps(self.schema, ensure_ascii=False)}",
         )
 
 
 class SchemaTool(Tool):
     """A function that brings its own `input_schema`, as an MCP server's tools do."""
+
+    @cached_property
+    def description(self) -> str:
+        return one_line(self.docstring)  # its schema is not ours to add to
 
     @cached_property
     def schema(self) -> dict[str, Any]:
@@ -172,6 +245,7 @@ class SchemaTool(Tool):
         return list(self.schema["properties"])
 
     def validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Check a dict of arguments against the tool's own schema."""
         try:
             from jsonschema import Draft202012Validator, validators  # they come with the extra mcp
             from referencing import Registry

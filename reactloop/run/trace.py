@@ -1,0 +1,131 @@
+"""The record of a run in progress: its steps and notes, and the events that tell of them."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from reactloop.base import settings, threads
+from reactloop.base.messages import Reply, Schema
+from reactloop.base.text import clip, encodable
+from reactloop.run.answer import Answer, Step
+from reactloop.run.events import Event, Listener
+
+OnStep = Callable[[Step], object] | None
+
+TEMPLATE_TOKEN = re.compile(r"<(?=\|\w{1,30}\|>)")  # <|im_end|> would end the turn on llama.cpp
+
+
+class Trace:
+    """Writes down each step of a run, and tells the listeners. It decides nothing."""
+
+    def __init__(self, answer: Answer, keys: list[str], observation_chars: int) -> None:
+        self.answer = answer  # its text stays empty until the run ends
+        self.steps = answer.steps
+        self.next_step = Step()  # it collects the notes that are made before it begins
+        self.reply = Reply("")  # the model's newest
+        self.keys = keys
+        self.observation_chars = observation_chars
+        self.listeners: list[Listener] = []
+        self.is_shown = False
+        self.on_step: OnStep = None
+        self.reported = 0  # how many steps on_step has been given
+        self.run_started = time.perf_counter()
+        self.step_started = self.run_started
+
+    def emit(self, event: Event) -> None:
+        """Give an event to every listener."""
+        for listener in self.listeners:
+            listener(event)
+
+    def note(self, name: str, detail: str, step: Step | None = None) -> bool:
+        """Leave a note on a step, by default the newest. Return whether the run is shown."""
+        text = encodable(settings.without_keys(f"{name}: {detail}", self.keys))
+        if self.steps:
+            step = step or self.steps[-1]
+            step.notes.append(text)
+            self.emit(Event("note", text, step))
+        else:
+            self.next_step.notes.append(text)
+        return self.is_shown
+
+    def clean(self, text: str, step: Step | None = None) -> str:
+        """Return text that is safe to send and to store: valid UTF-8, with no API key in it."""
+        safe = settings.without_keys(text, self.keys)
+        if safe != text:
+            self.note("key_removed", "an API key was replaced with [key]", step)
+        return encodable(safe)
+
+    def begin_step(self, schemas: list[Schema]) -> Step:
+        """Add the step for the next call to the model, and return it."""
+        step, self.next_step = self.next_step, Step()
+        step.round = self.steps[-1].round + 1 if self.steps else 1
+        step.schemas = schemas
+        self.steps.append(step)
+        self.step_started = time.perf_counter()
+        self.emit(Event("step", step=step))
+        return step
+
+    def take_back_step(self, note: str) -> None:
+        """Undo `begin_step`, so that the model can be asked again. The note says why."""
+        self.next_step = self.steps.pop()
+        self.next_step.notes.append(note)
+
+    def add_step_for_call(self) -> None:
+        """Add a step for a further call of the newest reply. Each call is a step of its own."""
+        last = self.steps[-1]
+        step = Step(last.reply, round=last.round, messages=last.messages, schemas=last.schemas)
+        self.steps.append(step)
+
+    def step_seconds(self) -> float:
+        """Return the time since the newest call to the model began."""
+        return time.perf_counter() - self.step_started
+
+    def recorded_observation(self, step: Step) -> str | None:
+        """Return the observation that a step of a fork takes from the saved run, or else None."""
+        if self.reply.observations:
+            this_round = [other for other in self.steps if other.round == step.round]
+            for other, observation in zip(this_round, self.reply.observations, strict=False):
+                if other is step:
+                    return observation
+        return None
+
+    def observe(self, step: Step, result: str) -> str:
+        """Record a step's observation, cleaned and clipped, and return it for the model."""
+        recorded = self.recorded_observation(step)
+        result = self.clean(result if recorded is None else recorded, step)
+        limit = self.observation_chars
+        if recorded is None and len(result) > limit:
+            self.note("clipped", f"{len(result):,} characters were cut to {limit:,}", step)
+            result = clip(result, limit)
+        if TEMPLATE_TOKEN.search(result):
+            self.note("escaped", "a chat template's token was made plain text", step)
+            result = TEMPLATE_TOKEN.sub("< ", result)
+        step.observation = result
+        step.seconds = self.step_seconds()
+        self.emit(Event("observation", result, step))
+        return result
+
+    def report_steps(self) -> None:
+        """Give `on_step` each step that it has not seen yet."""
+        for step in self.steps[self.reported :]:
+            self.reported += 1
+            if self.on_step:
+                threads.in_caller_thread(self.on_step, step)
+
+    def end(self, text: str, stop_reason: str, found: bool, output: Any = None) -> Answer:
+        """Close the record, and return the finished Answer."""
+        if self.steps and not self.steps[-1].messages:
+            self.steps.pop()  # the model never replied to this one
+        self.report_steps()
+        self.answer = replace(
+            self.answer,
+            text=text,
+            stop_reason=stop_reason,
+            found=found,
+            output=output,
+            seconds=time.perf_counter() - self.run_started,
+        )
+        self.emit(Event("answer", text, answer=self.answer))
+        return self.answer
