@@ -53,7 +53,7 @@ def try_model(llm: LLM) -> Finding:
 
 def try_library() -> Finding:
     found = f"{len(library.titles()):,} pages in {settings.get('REACT_LIBRARY', 'the sample')}."
-    unread = [f"Not read: {problem}" for problem in library.unread()]
+    unread = library.problems()
     return "warning" if unread else "ok", "\n".join([found, *unread])
 
 

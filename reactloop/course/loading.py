@@ -41,7 +41,8 @@ def load(name: str, installed: bool = False) -> ModuleType:
     if not installed and is_course_file(name):
         if name == "agent":
             refuse_other_tools_file()
-        sys.path.insert(0, str(here))
+        if sys.path[:1] != [str(here)]:
+            sys.path.insert(0, str(here))
     else:
         if not installed:
             report_skipped_file(name)

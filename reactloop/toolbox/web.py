@@ -4,6 +4,7 @@ import re
 import threading
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 
 from reactloop.base import settings, threads
 from reactloop.base.errors import ToolError
@@ -38,7 +39,8 @@ def ask(engine: Engine, query: str) -> list[Hit]:
         raise ToolError(f"{engine.__name__}: {cause(str(error))}") from None
     if not hits:
         raise ToolError(f"{engine.__name__}: no results")
-    return hits[: hit_count()]
+    # Only a table or code from our own library may keep its lines.
+    return [replace(hit, snippet=" ".join(hit.snippet.split())) for hit in hits[: hit_count()]]
 
 
 def cause(message: str) -> str:

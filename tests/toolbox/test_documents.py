@@ -16,6 +16,7 @@ def notes():
 @pytest.mark.parametrize("by_meaning", [False, True])
 def test_each_hit_names_its_file_and_an_edit_shows(notes, monkeypatch, by_meaning):
     monkeypatch.setattr(vectors, "is_installed", lambda: by_meaning)
+    monkeypatch.setenv("REACT_OFFLINE", "0")  # to search by meaning, it needs the encoder
     monkeypatch.setenv("REACT_LIBRARY", "nowhere")
     search = documents_tool(notes)
     assert search.__name__ == "search_documents"
@@ -28,7 +29,8 @@ def test_each_hit_names_its_file_and_an_edit_shows(notes, monkeypatch, by_meanin
     assert search("xylophone quasar").startswith("Error: no document")
 
 
-def test_it_finds_by_meaning(notes):
+def test_it_finds_by_meaning(notes, monkeypatch):
+    monkeypatch.setenv("REACT_OFFLINE", "0")  # it needs the encoder
     assert documents_tool(notes)("holiday allowance").startswith("leave.md: (Annual leave)")
 
 
@@ -46,14 +48,15 @@ def test_a_heading_after_a_no_break_space_is_the_title():
     ("query", "found"),
     [
         ("reset badge", "faq.md: **How do I reset my badge?** Go to reception."),
-        ("packing", "faq.md: Packing list: - boots"),
+        ("packing", "trip.md: Packing list: - boots"),
         ("zephyr deadline", "zephyr/README.md: (Overview) The deadline is in June."),
         ("wifi", "short.md: (The wifi is called Attic) The wifi is called Attic"),
     ],
 )
 def test_the_first_hit_holds_the_answer(monkeypatch, query, found):
     monkeypatch.setattr(vectors, "is_installed", lambda: False)
-    faq = "**How do I reset my badge?**\n\nGo to reception.\n\nPacking list:\n\n- boots"
+    faq = "**How do I reset my badge?**\n\nGo to reception."
+    save("notes/trip.md", "Packing list:\n\n- boots")
     save("notes/faq.md", faq)
     save("notes/apollo/README.md", "# Overview\n\nThe deadline is in May.")
     save("notes/zephyr/README.md", "# Overview\n\nThe deadline is in June.")

@@ -8,7 +8,7 @@ import zipfile
 import pytest
 from loopback import SAVED_AS, save
 
-from reactloop.toolbox.library import library_index
+from reactloop.toolbox.library import library_index, reading
 from tools import fetch_wikipedia, search_web
 
 
@@ -22,7 +22,7 @@ def test_a_teachers_folder(encoding, line_end, monkeypatch):
     save(f"pages/{unicodedata.normalize('NFD', 'Orléans')}.txt", "On the Loire.")
     assert (
         search_web("capital of cote d'azur")
-        == '(offline library)\nPage "Côte d’Azur": Its capital is Nice.'
+        == '(offline library)\nPage "Côte d’Azur": It is sunny. Its capital is Nice.'
     )
     assert "sunny" in fetch_wikipedia("côte d'azur")
     assert "Loire" in fetch_wikipedia("Orléans")
@@ -111,7 +111,7 @@ def test_the_sample_covers_the_exercises_and_holds_no_weather():
     )
     for page in library_index.SAMPLE.iterdir():
         text = page.read_text(encoding="utf-8")
-        assert library_index.SOURCE_LINE.search(text)
+        assert reading.SOURCE_LINE.search(text)
         assert not re.search("°|temperature|weather", text)
 
 

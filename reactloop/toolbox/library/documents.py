@@ -1,117 +1,85 @@
-"""search_documents: a user's own folder, searched by its words and, if possible, by meaning."""
+"""The tool search_documents: it searches a user's own folder, by words and by meaning."""
 
-import hashlib
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import closing
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
-from reactloop.base import settings
 from reactloop.base.errors import InputError
-from reactloop.base.notes import announce
-from reactloop.models import vectors
+from reactloop.base.text import fit, shorten
 from reactloop.run.calls.signature import mark
-from reactloop.toolbox import errors_as_text, passages
+from reactloop.toolbox import errors_as_text
 from reactloop.toolbox.hits import Hit, format_hits, hit_count
-from reactloop.toolbox.library.library_index import open_index
+from reactloop.toolbox.library.library_index import note_problems, open_index
+from reactloop.toolbox.library.semantic import SemanticSearch
+from reactloop.toolbox.passages import any_word_of, from_index
 
-CANDIDATES = 30
-LEAST_SIMILARITY = 0.3  # unrelated texts score below about 0.2
-MAX_EMBEDDED = 100_000  # passages. A larger folder is searched by its words alone
-BY_WORDS = "SELECT rowid FROM passages(?) ORDER BY bm25(passages, 2, 1, 0.25, 2) LIMIT ?"
+CANDIDATES = 30  # from each of the two searches
+WEIGHT_OF_WORDS = 2  # beside 1 for meaning. At equal weights, hits on exact names are pushed out
+RANK_OFFSET = 2  # the smaller it is, the more a first place counts
+NOTES_CHARS = 320  # of an observation
+# The weights are for the title, the text, the neighbouring passages and the words of the path.
+BEST_PASSAGES = "SELECT rowid FROM passages(?) ORDER BY bm25(passages, 2, 1, 0.25, 2) LIMIT ?"
 
 
 def documents_tool(
     path: str | PathLike[str], *, name: str = "search_documents", description: str | None = None
 ) -> Callable[[str], str]:
-    """A tool that searches a folder of documents. Each hit names its file."""
+    """Return a tool that searches a folder of documents. Each hit names its file.
+
+    To give one agent several folders, give each tool a `name`, and a `description` that tells the
+    model what the folder holds.
+    """
     if not isinstance(name, str) or not name.isidentifier():
         raise InputError(f'{name!r} cannot be a tool\'s name. Use one word, like "search_notes".')
-    if not (source := Path(path).expanduser().resolve()).exists():
+    source = Path(path).expanduser().resolve()
+    if not source.exists():
         raise InputError(f"There is no folder {path}. Check the path.")
-    with closing(open_index(source)) as db:  # now, so that no tool's time limit counts this
-        meanings = Meanings(source, db)
+    # The folder is indexed now, so that its problems show before the first question.
+    semantic = SemanticSearch(source)
+    with open_index(source) as db:
+        semantic.update(db)
 
     @errors_as_text
     def search_documents(query: str) -> str:
         """Search the user's own documents. Each hit begins with the name of its file."""
-        with closing(open_index(source)) as db:
-            rows = fused(by_words(db, query), meanings.nearest(db, query))
-            hits = [hit_at(db, row) for row in rows[: hit_count() + 1]]
-        return format_hits(hits, str) if hits else "Error: no document has that. Try other words."
+        with open_index(source) as db:
+            rows = db.execute(BEST_PASSAGES, [any_word_of(query), CANDIDATES])
+            by_words = [rowid for (rowid,) in rows]
+            by_meaning = semantic.nearest(db, query, CANDIDATES)
+            best = merge_rankings(by_words, by_meaning)[: hit_count() + 1]
+            hits = [hit_for(db, rowid) for rowid in best]
+            problems = note_problems(db, [hit.title for hit in hits])
+        if not hits:
+            return "Error: no document has that. Try other words."
+        notes = "".join(fit([f"\nNote: {sentence}" for sentence in problems], NOTES_CHARS))
+        return format_hits(hits, label=lambda file: shorten(file, 120), beside=notes) + notes
 
     search_documents.__name__ = search_documents.__qualname__ = name
-    search_documents.__doc__ = description or search_documents.__doc__
+    if description:
+        search_documents.__doc__ = description
+    # An evaluation reads this, and does not resume after the documents have changed.
     search_documents.data_source = source  # type: ignore[attr-defined]
     mark(search_documents, {"read_only"})
     return search_documents
 
 
-def by_words(db: sqlite3.Connection, query: str) -> list[int]:
-    any_word = " OR ".join(passages.search_words(query))
-    return [row for (row,) in db.execute(BY_WORDS, [any_word, CANDIDATES])]
-
-
-def fused(by_words: list[int], by_meaning: list[int]) -> list[int]:
-    """Reciprocal rank fusion. Words count double: at equal weights, exact names were pushed out."""
+def merge_rankings(by_words: list[int], by_meaning: list[int]) -> list[int]:
+    """Merge two rankings of passages into one, by reciprocal rank fusion."""
     scores: dict[int, float] = defaultdict(float)
-    for weight, ranking in ((2, by_words), (1, by_meaning)):
-        for place, row in enumerate(ranking):
-            scores[row] += weight / (2 + place)
-    return sorted(scores, key=lambda row: -scores[row])
+    for place, rowid in enumerate(by_words):
+        scores[rowid] += WEIGHT_OF_WORDS / (RANK_OFFSET + place)
+    for place, rowid in enumerate(by_meaning):
+        scores[rowid] += 1 / (RANK_OFFSET + place)
+    return sorted(scores, key=lambda rowid: -scores[rowid])
 
 
-def hit_at(db: sqlite3.Connection, row: int) -> Hit:
-    found = db.execute("SELECT file, title, text FROM passages WHERE rowid = ?", [row]).fetchone()
-    file, title, text = map(passages.whole, found)
-    return Hit(file, text if title == Path(file).stem.replace("_", " ") else f"({title}) {text}")
-
-
-class Meanings:
-    """Each passage as a vector, with the extra `memory`. Only a new or changed one is embedded."""
-
-    def __init__(self, source: Path, db: sqlite3.Connection) -> None:
-        name = hashlib.sha256(ascii(source).encode()).hexdigest()[:16]
-        self.file = settings.folder("libraries") / f"{name}.vectors"
-        self.matrices: dict[str, Any] = {}  # for the index in use, by its file
-        (count,) = db.execute("SELECT count(*) FROM passages").fetchone()
-        self.is_on = vectors.is_installed()
-        try:
-            if self.is_on and count > MAX_EMBEDDED:
-                raise InputError(f"It has over {MAX_EMBEDDED:,} passages.")
-            self.nearest(db, "")
-        except InputError as reason:
-            self.is_on = False
-            announce("fallback", f"{source} is searched by its words alone. {reason}")
-
-    def nearest(self, db: sqlite3.Connection, query: str) -> list[int]:
-        if not self.is_on:
-            return []
-        index = db.execute("PRAGMA database_list").fetchone()[2]
-        if (matrix := self.matrices.get(index)) is None:
-            self.matrices = {index: (matrix := self.matrix_of(db))}
-        similarity = matrix @ vectors.embed(query)
-        best = (-similarity).argsort()[: CANDIDATES if query.strip() else 0]
-        return [int(at) + 1 for at in best if similarity[at] >= LEAST_SIMILARITY]
-
-    def matrix_of(self, db: sqlite3.Connection) -> Any:
-        import numpy as np
-
-        rows = db.execute("SELECT title || ': ' || text FROM passages ORDER BY rowid")
-        texts = [passages.whole(text) for (text,) in rows]
-        keys = [hashlib.sha256(text.encode()).digest() for text in texts]
-        self.file.touch(0o600)
-        with closing(sqlite3.connect(self.file, timeout=600)) as saved, saved:
-            saved.execute("CREATE TABLE IF NOT EXISTS vectors(key PRIMARY KEY, vector)")
-            known = dict(saved.execute("SELECT key, vector FROM vectors"))
-            new = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
-            if len(new) > 500:
-                announce("index", f"reading {len(new):,} passages for their meaning, once")
-            for key, text in new.items():
-                known[key] = np.array(vectors.embed(text), np.float32).tobytes()
-                saved.execute("REPLACE INTO vectors VALUES (?, ?)", [key, known[key]])
-            saved.executemany("DELETE FROM vectors WHERE key = ?", zip(known.keys() - set(keys)))
-        return np.array([np.frombuffer(known[key], np.float32) for key in keys])
+def hit_for(db: sqlite3.Connection, rowid: int) -> Hit:
+    """Return a passage as a hit named after its file. A title that adds something comes first."""
+    query = "SELECT file, title, text FROM passages WHERE rowid = ?"
+    file, title, text = db.execute(query, [rowid]).fetchone()
+    title, text = from_index(title), from_index(text)
+    if title == Path(file).stem.replace("_", " "):
+        return Hit(file, text)
+    return Hit(file, f"({title}) {text}")

@@ -1,112 +1,149 @@
-"""The offline library: ranked search over passages, and pages by their titles."""
+"""Searching the offline library: BM25 finds passages, and a few rules choose among them."""
 
 import re
 import sqlite3
-from contextlib import closing
-from difflib import get_close_matches
+from dataclasses import dataclass
 
-from reactloop.toolbox import passages
-from reactloop.toolbox.hits import Hit, hit_count
-from reactloop.toolbox.library import pages
-from reactloop.toolbox.library.library_index import open_index, subject, title_key
-from reactloop.toolbox.passages import whole
-from reactloop.toolbox.wikipedia.article import Article
+from reactloop.toolbox.hits import Hit, has_lines, hit_count
+from reactloop.toolbox.library.library_index import note_problems, open_index, title_key
+from reactloop.toolbox.passages import WORD, for_index, from_index, search_words, words_held
 
 CANDIDATES = 30
-NAMED_BONUS = 1.5  # times the title's share of the query
-WEAKEST_HIT = 0.75  # of the best hit's score
-FEWEST_WORDS = 0.4  # of the query's words, unless it names the page
-NAMING = 0.75  # of a title's words
+NAMED_PAGE_BONUS = 1.5  # at most; it is multiplied by the title's share of the query's words
+LEAST_SHARE_OF_BEST_SCORE = 0.75
+LEAST_SHARE_OF_QUERY = 0.4  # of its words, which a hit must have unless the query names its page
+LEAST_SHARE_OF_TITLE = 0.75  # of its words, which a query must have to name the page
 LONGEST_NAME = 10  # words
-# The neighbouring passages count a little: they name what "he" or "it" stands for.
-RANKED = """SELECT title, text, around, -bm25(passages, 2, 1, 0.25) AS score FROM passages(?)
-    ORDER BY score DESC LIMIT ?"""
-FOLLOWING = """SELECT text FROM passages WHERE title = ?2 AND rowid =
-    (SELECT rowid + 1 FROM passages(?1) WHERE title = ?2 AND text = ?3)"""
-# of a sample page, and not for the model
-CREDIT = re.compile(r"\n\nSource: .*; read [\d-]{10}\.\Z")
-Row = tuple[str, str, str, float]
+MAX_QUERY_CHARS = 700  # in which a page's name is looked for
+
+# The weights are for the title, the text and the neighbouring passages. The neighbours count a
+# little, because they name what "he" or "it" stands for.
+BEST_PASSAGES = """
+    SELECT rowid, file, title, text, neighbours, -bm25(passages, 2, 1, 0.25) AS score
+    FROM passages(?) ORDER BY score DESC LIMIT ?
+"""
+PASSAGE_OF_PAGE = "SELECT text FROM passages WHERE rowid = ? AND file = ? AND title = ?"
 
 
-def origin(failures: list[str]) -> str:
-    """What an observation says of where it came from, and why."""
-    if len(failures) > 1 and all(failure.endswith(": unreachable") for failure in failures):
-        failures = ["no network"]  # a list of engines distracts a small model; the notes have it
-    return f"(offline library; {'; '.join(failures)})" if failures else "(offline library)"
+@dataclass
+class Candidate:
+    """A passage that shares a word with the query."""
 
-
-def is_after_outage(observation: str) -> bool:
-    """Whether the library stood in because no service answered, and not for lack of a hit."""
-    given = re.search(r"\(offline library; (.*?)\)|^Error: (.*)\. The offline library", observation)
-    failures = (given[1] or given[2]).split("; ") if given else []
-    return bool(failures) and not any(failure.endswith(": no results") for failure in failures)
+    rowid: int
+    file: str
+    title: str
+    text: str
+    neighbours: str
+    score: float
 
 
 def search(query: str) -> list[Hit]:
-    """The best passages. Weak ones go: a small model uses whatever stands beside the right one."""
-    words = passages.search_words(query)
-    with closing(open_index()) as db:
-        found_rows = db.execute(RANKED, [" OR ".join(words), CANDIDATES])
-        rows = [(whole(a), whole(b), whole(c), score) for a, b, c, score in found_rows]
-        rows = favour_named(rows, query, words)
-        best = rows[: hit_count()]
-        held = passages.words_held([" ".join(row[:3]) for row in best], words)
-        hits = [
-            Hit(title, text)
-            for (title, text, _, score), found in zip(best, held, strict=True)
-            if score >= WEAKEST_HIT * best[0][3]
-            and (len(found) >= FEWEST_WORDS * len(words) or is_named(title, words))
-            and not found < held[0]
-        ]
-        hits = list(dict.fromkeys(with_neighbour(rows, words) + hits if hits else []))
-        if len(hits) == 1 and is_named(hits[0].title, words):  # there is room, so its page goes on
-            hits += following(db, hits[0], words)
-        pages_hit: dict[str, list[str]] = {}  # a page is one result, as on the web
-        for hit in hits[: hit_count()]:
-            pages_hit.setdefault(hit.title, []).append(hit.snippet)
-        return [Hit(title, " … ".join(texts)) for title, texts in pages_hit.items()]
+    """Return the pages that fit a query best, each with its best passages."""
+    words = search_words(query)
+    with open_index() as db:
+        candidates = find_candidates(db, words)
+        favour_named_pages(candidates, query, words)
+        chosen = strong_candidates(candidates[: hit_count()], words)
+        if chosen:
+            chosen = [candidates[0], *useful_neighbour(candidates, words), *chosen]
+        note_problems(db, [candidate.file for candidate in chosen])
+
+        passages = list(dict.fromkeys(Hit(found.title, found.text) for found in chosen))
+        if len(passages) == 1 and names_page(words, chosen[0].title):
+            passages += next_passage(db, chosen[0])  # there is room, so the page goes on
+    return one_hit_for_each_page(passages[: hit_count()])
 
 
-def is_named(title: str, words: list[str]) -> bool:
-    own = set(passages.search_words(subject(title)))
-    return len(own & set(words)) >= NAMING * len(own)
+def find_candidates(db: sqlite3.Connection, words: list[str]) -> list[Candidate]:
+    """Return the passages with the best BM25 scores."""
+    rows = db.execute(BEST_PASSAGES, [" OR ".join(words), CANDIDATES])
+    return [
+        Candidate(rowid, file, from_index(title), from_index(text), from_index(neighbours), score)
+        for rowid, file, title, text, neighbours, score in rows
+    ]
 
 
-def following(db: sqlite3.Connection, hit: Hit, words: list[str]) -> list[Hit]:
-    found = db.execute(
-        FOLLOWING, [" OR ".join(words), *map(passages.parted, (hit.title, hit.snippet))]
-    )
-    return [Hit(hit.title, whole(text)) for (text,) in found]
+def favour_named_pages(candidates: list[Candidate], query: str, words: list[str]) -> None:
+    """Raise the scores of a page that the query names, and sort the candidates again.
 
-
-def favour_named(rows: list[Row], query: str, words: list[str]) -> list[Row]:
-    """For "area of Rome in 2020", Rome's page beats Italy's, though only that has the year.
-
-    The name alone earns nothing: "bridges of Rome" may well have a page of its own.
+    For "area of Rome in 2020", Rome's page should beat Italy's, even if only Italy's has the year.
+    A passage that has nothing of the query but the name gets no bonus, because "bridges of Rome"
+    may have a page of its own.
     """
-    named, scored = names_in(query), []
-    held = passages.words_held([text for _, text, *_ in rows], words)
-    for (title, text, around, score), found in zip(rows, held, strict=True):
-        name = subject(title)
-        asked = set(words) - set(passages.search_words(name))
-        if name in named and (asked & found or not asked):
-            score *= 1 + NAMED_BONUS * min(1, len(name.split()) / len(words))
-        scored.append((title, text, around, score))
-    return sorted(scored, key=lambda row: row[3], reverse=True)
+    names = possible_names(query)
+    held = words_held([candidate.text for candidate in candidates], words)
+    for candidate, its_words in zip(candidates, held, strict=True):
+        name = short_name(candidate.title)
+        other_words = set(words) - set(search_words(name))
+        if name in names and (not other_words or other_words & its_words):
+            share_of_query = min(1, len(name.split()) / len(words))
+            candidate.score *= 1 + NAMED_PAGE_BONUS * share_of_query
+    candidates.sort(key=lambda candidate: candidate.score, reverse=True)
 
 
-def with_neighbour(rows: list[Row], words: list[str]) -> list[Hit]:
-    """The best passage and the one beside it, if the query's words are spread over the two."""
-    title, _, around, _ = rows[0]
-    texts = [rows[0][1]] + [row[1] for row in rows if row[0] == title and row[1] in around]
-    first, *others = passages.words_held([f"{title} {text}" for text in texts], words)
-    adding = [text for text, found in zip(texts[1:], others, strict=True) if found - first]
-    return [Hit(title, text) for text in [texts[0], *adding[:1]]]
+def strong_candidates(best: list[Candidate], words: list[str]) -> list[Candidate]:
+    """Leave out the weak candidates. A small model uses whatever stands beside the right hit."""
+    held = words_held([f"{found.title} {found.text} {found.neighbours}" for found in best], words)
+    strong = []
+    for candidate, its_words in zip(best, held, strict=True):
+        scores_well = candidate.score >= LEAST_SHARE_OF_BEST_SCORE * best[0].score
+        has_enough_words = len(its_words) >= LEAST_SHARE_OF_QUERY * len(words)
+        is_relevant = has_enough_words or names_page(words, candidate.title)
+        is_outdone = its_words < held[0]  # the best has all of its words, and more
+        if scores_well and is_relevant and not is_outdone:
+            strong.append(candidate)
+    return strong
 
 
-def names_in(text: str) -> set[str]:
-    """Each run of words that could be a page's subject."""
-    words = passages.WORD.findall(title_key(text[: passages.LONGEST_SENTENCE]))
+def useful_neighbour(candidates: list[Candidate], words: list[str]) -> list[Candidate]:
+    """Return the passage beside the best one, if it has words of the query that the best lacks."""
+    best = candidates[0]
+    neighbours = [
+        found for found in candidates if found.title == best.title and found.text in best.neighbours
+    ]
+    texts = [f"{found.title} {found.text}" for found in [best, *neighbours]]
+    words_of_best, *words_of_neighbours = words_held(texts, words)
+    for neighbour, its_words in zip(neighbours, words_of_neighbours, strict=True):
+        if its_words - words_of_best:
+            return [neighbour]
+    return []
+
+
+def next_passage(db: sqlite3.Connection, candidate: Candidate) -> list[Hit]:
+    """Return the passage after this one, or nothing if its page ends here."""
+    rows = db.execute(
+        PASSAGE_OF_PAGE, [candidate.rowid + 1, candidate.file, for_index(candidate.title)]
+    )
+    return [Hit(candidate.title, from_index(text)) for (text,) in rows]
+
+
+def one_hit_for_each_page(passages: list[Hit]) -> list[Hit]:
+    """Join the passages of each page. A page is one result, as it is on the web."""
+    texts_by_title: dict[str, list[str]] = {}
+    for passage in passages:
+        texts_by_title.setdefault(passage.title, []).append(passage.snippet)
+    hits = []
+    for title, texts in texts_by_title.items():
+        separator = "\n…\n" if any(map(has_lines, texts)) else " … "
+        hits.append(Hit(title, separator.join(texts)))
+    return hits
+
+
+def short_name(title: str) -> str:
+    """Return what a text calls a page: "mercury" for "Mercury (planet)", "reno" for "Reno, NV"."""
+    before_qualifier = re.split(r" \(|, ", title_key(title))[0]
+    return " ".join(WORD.findall(before_qualifier))
+
+
+def names_page(words: list[str], title: str) -> bool:
+    """Return whether a query has most of the words of a page's name."""
+    name_words = set(search_words(short_name(title)))
+    return len(name_words & set(words)) >= LEAST_SHARE_OF_TITLE * len(name_words)
+
+
+def possible_names(query: str) -> set[str]:
+    """Return each run of the query's words that could be the name of a page."""
+    words = WORD.findall(title_key(query[:MAX_QUERY_CHARS]))
     return {
         " ".join(words[start : start + length])
         for start in range(len(words))
@@ -114,32 +151,8 @@ def names_in(text: str) -> set[str]:
     }
 
 
-def fetch(title: str) -> Article | None:
-    """The page of this title, whatever the letter case."""
-    with closing(open_index()) as db:
-        rows = db.execute(
-            "SELECT title, text FROM pages WHERE key = ?", [title_key(title)]
-        ).fetchall()
-    parts = ("".join(part) for _, text in rows for part in pages.paragraphs(CREDIT.sub("", text)))
-    return Article(rows[0][0], [("", part) for part in parts]) if rows else None
-
-
-def near_titles(title: str) -> list[str]:
-    """Pages with those words, titles first; failing that, titles that are spelled alike."""
-    with closing(open_index()) as db:
-        query = "SELECT title FROM passages(?) ORDER BY bm25(passages, 20, 1, 0) LIMIT 100"
-        found = [
-            whole(name)
-            for (name,) in db.execute(query, [" OR ".join(passages.search_words(title))])
-        ]
-    return list(dict.fromkeys(found or get_close_matches(title, titles())))[:3]
-
-
-def titles() -> list[str]:
-    with closing(open_index()) as db:
-        return [title for (title,) in db.execute("SELECT title FROM pages")]
-
-
-def unread() -> list[str]:
-    with closing(open_index()) as db:
-        return [problem for (problem,) in db.execute("SELECT problem FROM unread")]
+def is_after_outage(observation: str) -> bool:
+    """Whether the library stood in because no service answered, and not for lack of a hit."""
+    given = re.search(r"\(offline library; (.*?)\)|^Error: (.*)\. The offline library", observation)
+    failures = (given[1] or given[2]).split("; ") if given else []
+    return bool(failures) and not any(failure.endswith(": no results") for failure in failures)

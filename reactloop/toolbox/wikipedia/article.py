@@ -2,19 +2,33 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from urllib.parse import unquote
 
 from reactloop.base.text import fit, shorten
 from reactloop.run.recorder import budget
-from reactloop.toolbox import passages
-from reactloop.toolbox.hits import page_label
+from reactloop.toolbox import passages, sentences
+from reactloop.toolbox.hits import has_lines, page_label, shorten_passage
 
-FIRST_ROWS = 10
+LONGEST_TITLE = 255  # MediaWiki's limit
+FIRST_ROWS = 10  # of a table, which are shown even if columns must be dropped for them
+MAX_ROWS = 500
 FACT_CHARS = 130
+WIDEST_CELL = 120  # characters
+NARROWEST_CELL = 30
+LARGE_ROOM = 3000  # characters; in this much room, a table leaves a fifth for the text
+FACTS_ON_A_TOPIC = 4
+PIECES_ON_A_TOPIC = 50
+
+ARTICLE_ADDRESS = re.compile(r"https?://[\w.]*wikipedia\.org/wiki/(?P<page>.+)")
+# The "#" of "Paris#climate". In "C#" or "F# minor" it is part of the title.
+TOPIC_MARK = re.compile(r"(?<!\b[A-GJ])#|#(?=\w)")
 
 
 @dataclass
 class Table:
+    """A table of an article, with the heading of the section that it stands in."""
+
     heading: str
     header: list[str]
     rows: list[list[str]]
@@ -22,8 +36,10 @@ class Table:
 
 @dataclass
 class Article:
+    """A page of Wikipedia, or of the offline library."""
+
     title: str
-    # (heading, text); "" heads the intro
+    # Each is a heading and a text. The heading of the introduction is "".
     paragraphs: list[tuple[str, str]] = field(default_factory=list)
     facts: list[str] = field(default_factory=list)  # the infobox, as "label: value"
     tables: list[Table] = field(default_factory=list)
@@ -31,109 +47,151 @@ class Article:
 
 
 def split_topic(request: str) -> tuple[str, str]:
-    """The title and topic of Paris#climate, or of a page's address. The title C# has no topic."""
+    """Return the title and the topic of "Paris#climate", or of an article's address."""
     request = request.strip().strip('"“”')
-    if address := re.match(r"https?://[\w.]*wikipedia\.org/wiki/(.+)", request):
-        request = unquote(address[1])
-    title, *topic = re.split(r"(?<!\b[A-GJ])#|#(?=\w)", request.replace("_", " "), maxsplit=1)
-    return shorten(title, 255), "".join(topic).strip()
+    address = ARTICLE_ADDRESS.match(request)
+    if address:
+        request = unquote(address["page"])
+    parts = TOPIC_MARK.split(request.replace("_", " "), maxsplit=1)
+    topic = parts[1].strip() if len(parts) > 1 else ""
+    return shorten(parts[0], LONGEST_TITLE), topic
 
 
 def not_found(title: str, near: list[str]) -> str:
+    """Return the error for a title that no article has, with the titles that are near to it."""
     advice = f"Try one of these exact titles: {'; '.join(near)}." if near else "Try search_web."
     return f'Error: no article is titled "{shorten(title, 100)}". {advice}'
 
 
 def excerpt(article: Article, topic: str = "", beside: str = "") -> str:
-    """`beside` is text that shares the observation."""
-    room = budget() - len(beside) - len(page_label(article.title)) - 30
+    """Return as much of an article as fits into an observation: an overview, or one topic.
+
+    `beside` is other text that the observation will hold.
+    """
+    label = page_label(article.title)
+    room = budget() - len(beside) - len(label) - 30
     if article.choices is not None:
         choices = "; ".join(fit(article.choices, room - 80))
         return f'"{article.title}" has several meanings. Fetch one of these exact titles: {choices}'
-    lines = about(article, topic, room // 2) if topic else overview(article, room)
+    lines = lines_on_topic(article, topic, room // 2) if topic else overview(article, room)
     if not lines:
         return f'Error: "{article.title}" says nothing on "{shorten(topic, 80)}". Try another word.'
-    return f"{page_label(article.title)}: " + "\n".join(lines)
+    return f"{label}: " + "\n".join(lines)
 
 
 def size(lines: list[str]) -> int:
+    """Return the room that the lines take, counted as `fit` counts it."""
     return sum(len(line) + 2 for line in lines)
 
 
+def split_paragraph(text: str) -> list[str]:
+    """Return a paragraph as passages. A library's table or code is one passage already."""
+    return [text] if has_lines(text) else sentences.split(text)
+
+
 def overview(article: Article, room: int) -> list[str]:
-    """The introduction, the infobox and a list page's table. The last two hold what prose lacks."""
-    texts = [text for heading, text in article.paragraphs if not heading]
-    texts = texts or [text for _, text in article.paragraphs[:3]]
-    intro = [passage for text in texts for passage in passages.split(text)]
+    """Return the lines of the introduction, the infobox, and the table of a list page.
+
+    The infobox and the table hold what prose lacks, so they get their room before most of the text.
+    """
+    intro_texts = [text for heading, text in article.paragraphs if not heading]
+    if not intro_texts:
+        intro_texts = [text for _, text in article.paragraphs[:3]]
+    intro = [passage for text in intro_texts for passage in split_paragraph(text)]
     facts = [shorten(fact, FACT_CHARS) for fact in article.facts]
     headings = list(dict.fromkeys(heading for heading, _ in article.paragraphs if heading))
     if not headings and not article.tables and size(intro + facts) <= room:
-        return intro + facts or ["(This article has no text.)"]
+        return (intro + facts) or ["(This article has no text.)"]
 
-    more = [f'For more, fetch "{article.title}#topic". ' + "; ".join(fit(headings, room // 20))]
-    room -= size(more)
-    opening = [shorten(intro[0], room // 5)] if intro else []
+    topics = "; ".join(fit(headings, room // 20))
+    closing = [f'For more, fetch "{article.title}#topic". {topics}']
+    room -= size(closing)
+
+    opening = []
+    if intro:
+        opening = [shorten_passage(intro[0], room if has_lines(intro[0]) else room // 5)]
+    rest_of_intro = intro[1:]
     room -= size(opening)
-    is_list = not facts or re.match("Lists? of", article.title)
-    table = main_table(article.tables) if is_list else None
-    rows = table_lines(table, room * 4 // 5 if room > 3000 else room) if table else []
-    facts = fit(facts, max((room - size(rows)) * 3 // 4, room - size(rows) - size(intro[1:])))
-    return opening + fit(intro[1:], room - size(rows + facts)) + facts + rows + more
+
+    rows = []
+    is_list_page = not facts or article.title.startswith(("List of", "Lists of"))
+    if is_list_page and article.tables:
+        room_for_table = room * 4 // 5 if room > LARGE_ROOM else room
+        rows = table_lines(main_table(article.tables), room_for_table)
+    room -= size(rows)
+
+    # The facts get three quarters of what is left, or more if the introduction is short.
+    facts = fit(facts, max(room * 3 // 4, room - size(rest_of_intro)))
+    room -= size(facts)
+    return opening + fit(rest_of_intro, room) + facts + rows + closing
 
 
-def main_table(tables: list[Table]) -> Table | None:
-    """The first long one, since a short one before it is usually a key to its colours."""
-    return max(tables, key=lambda table: min(len(table.rows), FIRST_ROWS), default=None)
+def main_table(tables: list[Table]) -> Table:
+    """Return the first long table. A short one before it is usually a key to its colours."""
+    return max(tables, key=lambda table: min(len(table.rows), FIRST_ROWS))
 
 
 def table_lines(table: Table, room: int) -> list[str]:
-    """As many rows as fit. Long cells, then the last columns, give way to the first ten rows."""
-    first = table.rows[:FIRST_ROWS]
-    width = max(map(len, first))
+    """Return as many rows as fit, under a line that says how many those are.
+
+    To make room for the first ten rows, long cells are shortened, and then columns are dropped.
+    """
+    first_rows = table.rows[:FIRST_ROWS]
     columns = [
-        at for at in range(width) if any(row[at : at + 1] not in ([], [""]) for row in first)
+        column for column, cells in enumerate(zip_longest(*first_rows, fillvalue="")) if any(cells)
     ]
-    room -= 50
+    room -= 50  # for the first line
 
-    def lines(rows: list[list[str]], cell_chars: int) -> list[str]:
-        rows = [table.header, *rows] if table.header else rows
-        return [
-            " | ".join(shorten(row[at], cell_chars) for at in columns if at < len(row))
-            for row in rows
-        ]
-
-    cell_chars = 120
-    while size(lines(first, cell_chars)) > room and len(columns) > 1:
-        if cell_chars > 30:
+    cell_chars = WIDEST_CELL
+    while len(columns) > 1 and size(row_lines(table, FIRST_ROWS, columns, cell_chars)) > room:
+        if cell_chars > NARROWEST_CELL:
             cell_chars -= 10
         else:
             columns.pop()
-    shown = fit(lines(table.rows[:500], cell_chars), room)
-    return [f"Table, {len(shown) - bool(table.header)} of {len(table.rows)} rows:", *shown]
+
+    shown = fit(row_lines(table, MAX_ROWS, columns, cell_chars), room)
+    row_count = len(shown) - 1 if table.header else len(shown)
+    return [f"Table, {row_count} of {len(table.rows)} rows:", *shown]
 
 
-def about(article: Article, topic: str, room: int) -> list[str]:
-    """The section of that name, or else the facts, passages and rows that fit the topic best."""
+def row_lines(table: Table, count: int, columns: list[int], cell_chars: int) -> list[str]:
+    """Return the header and the first `count` rows as lines, with only these columns."""
+    rows = table.rows[:count]
+    if table.header:
+        rows.insert(0, table.header)
+    lines = []
+    for row in rows:
+        cells = [shorten(row[column], cell_chars) for column in columns if column < len(row)]
+        lines.append(" | ".join(cells))
+    return lines
+
+
+def lines_on_topic(article: Article, topic: str, room: int) -> list[str]:
+    """Return the section with this name, or else the facts, passages and rows that fit it best."""
     for table in article.tables:
         if table.heading.casefold() == topic.casefold() and len(table.rows) >= FIRST_ROWS:
             return table_lines(table, 2 * room)
-    pieces = [("", fact) for fact in article.facts]
-    pieces += [
-        (heading, part) for heading, text in article.paragraphs for part in passages.split(text)
-    ]
+
+    pieces = [("", fact) for fact in article.facts]  # each is a heading and a text
+    for heading, text in article.paragraphs:
+        pieces += [(heading, passage) for passage in split_paragraph(text)]
     for table in article.tables:
-        for row in table.rows:
-            named = zip(table.header + [""] * len(row), row, strict=False)
-            pieces.append(
-                (
-                    table.heading,
-                    "; ".join(f"{name}: {cell}".strip(": ") for name, cell in named if cell),
-                )
-            )
+        pieces += [(table.heading, labelled_row(table.header, row)) for row in table.rows]
+
+    # These three lists hold positions in `pieces`.
     best = passages.rank([f"{heading} {text}" for heading, text in pieces], topic)
-    facts = [at for at in best if at < len(article.facts)][:4]
+    best_facts = [position for position in best if position < len(article.facts)]
     section = [
-        at for at, (heading, _) in enumerate(pieces) if heading.casefold() == topic.casefold()
+        position
+        for position, (heading, _) in enumerate(pieces)
+        if heading.casefold() == topic.casefold()
     ]
-    chosen = list(dict.fromkeys(facts + section + best))[:50]
-    return fit([shorten(pieces[at][1], room - 2) for at in chosen], room)
+    chosen = list(dict.fromkeys(best_facts[:FACTS_ON_A_TOPIC] + section + best))
+    texts = [pieces[position][1] for position in chosen[:PIECES_ON_A_TOPIC]]
+    return fit([shorten_passage(text, room - 2) for text in texts], room)
+
+
+def labelled_row(header: list[str], row: list[str]) -> str:
+    """Return a row that can be read without its table, such as "Rank: 7; Name: Tower"."""
+    pairs = zip_longest(header, row, fillvalue="")
+    return "; ".join(f"{name}: {cell}".strip(": ") for name, cell in pairs if cell)
