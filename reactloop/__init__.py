@@ -24,7 +24,7 @@ _LATER_CHAPTERS = {
     "new": "reactloop.course.scaffold",
     "ablate": "reactloop.lab.ablation",
     "evaluate": "reactloop.lab.evaluation",
-    "fork": "reactloop.lab.replaying",
+    "fork": "reactloop.lab.forking",
     "replay": "reactloop.lab.replaying",
     "mcp_tools": "reactloop.mcp.client",
     "Memory": "reactloop.memory.store",
@@ -42,7 +42,8 @@ if TYPE_CHECKING:  # Editors and mypy read these imports. Python skips them.
     from reactloop.course.scaffold import new
     from reactloop.lab.ablation import ablate
     from reactloop.lab.evaluation import evaluate
-    from reactloop.lab.replaying import fork, replay
+    from reactloop.lab.forking import fork
+    from reactloop.lab.replaying import replay
     from reactloop.mcp.client import mcp_tools
     from reactloop.memory.store import Memory
     from reactloop.models.plain_openai import set_up_openai

@@ -1,4 +1,4 @@
-"""The model alone, to set an agent beside: one call, and no tools."""
+"""The model alone, to compare an agent with: one call, and no tools."""
 
 from reactloop.dialects import moves, packaging
 from reactloop.models import LLM
@@ -13,7 +13,9 @@ NO_TOOLS = (
 
 
 def model_alone(question: str, *, llm: LLM = None, verbose: bool = True) -> Answer:
+    """Ask the model once, with no tools and no format. Its whole reply is the answer."""
     prompt = Prompt("(built in)", NO_TOOLS, [{"role": "system", "content": NO_TOOLS}])
+    # With max_steps=1, an answer would count as given at the step limit.
     run = Run(question, llm=llm, tools=[], prompt=prompt, max_steps=2, agent="no tools")
     with run.watched(verbose):
         reply = run.ask([*prompt.messages, {"role": "user", "content": run.question}])
