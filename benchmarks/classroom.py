@@ -4,6 +4,7 @@
 
 Start the server afresh, and put the lines that it prints in .env. In each round, every student
 runs the agent on a question of their own, which takes two look-ups and a division.
+Only the first round has to wait while the server reads the prompt.
 """
 
 import argparse
@@ -24,27 +25,44 @@ QUESTIONS = [
 
 
 def student(question: str) -> tuple[Answer, float]:
+    """Return one student's answer, and how many seconds they waited for it."""
     start = time.perf_counter()
-    return react_agent(question, verbose=False), time.perf_counter() - start
+    answer = react_agent(question, verbose=False)
+    return answer, time.perf_counter() - start
+
+
+def run_round(number: int, questions: list[str]) -> list[float]:
+    """Ask all the questions at once, print the round's figures, and return the waits."""
+    with ThreadPoolExecutor(len(questions)) as pool:
+        results = list(pool.map(student, questions))
+    waits = [seconds for _, seconds in results]
+    found = sum(answer.found for answer, _ in results)
+    steps = sum(len(answer.steps) for answer, _ in results)
+    print(
+        f"Round {number}: {found} of {len(results)} answered, in {steps} steps.",
+        f"The median wait was {median(waits):.0f} s, and the longest {max(waits):.0f} s:",
+        f"{60 * steps / max(waits):.1f} steps a minute.",
+        flush=True,
+    )
+    return waits
 
 
 def main() -> None:
+    """Run the rounds, and compare the first with the second."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--students", type=int, default=8)
     parser.add_argument("--rounds", type=int, default=2)
-    given, every = parser.parse_args(), cycle(QUESTIONS)
+    given = parser.parse_args()
     os.environ["REACT_OFFLINE"] = "1"
-    for number in range(given.rounds):
-        asked = list(islice(every, given.students))
-        with ThreadPoolExecutor(given.students) as pool:
-            runs, waits = zip(*pool.map(student, asked), strict=True)
-        found = sum(run.found for run in runs)
-        steps = sum(len(run.steps) for run in runs)
+    questions = cycle(QUESTIONS)
+    rounds = []
+    for number in range(1, given.rounds + 1):
+        rounds.append(run_round(number, list(islice(questions, given.students))))
+    if len(rounds) >= 2:
+        first, second = rounds[:2]
         print(
-            f"Round {number + 1}: {found} of {len(runs)} answered. The median wait was",
-            f"{median(waits):.0f} s, and the longest {max(waits):.0f} s:",
-            f"{60 * steps / max(waits):.1f} steps a minute.",
-            flush=True,
+            f"The first round took {max(first) / max(second):.2f} times as long as the second.",
+            f"Its median wait was {median(first) / median(second):.2f} times as long.",
         )
 
 

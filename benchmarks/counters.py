@@ -13,7 +13,7 @@ NAMES = {
 
 
 def counters(server: str, key: str = "none") -> dict[str, float]:
-    """Tokens and seconds since it started. It must have been started with metrics on."""
+    """Return a server's tokens and seconds so far. It must have been started with metrics on."""
     text = requests.get(f"{server}/metrics", headers={"Authorization": f"Bearer {key}"}).text
     totals = dict(re.findall(r"^llamacpp:(\w+) (\S+)", text, re.MULTILINE))
     return {kind: float(totals[name]) for kind, name in NAMES.items()}

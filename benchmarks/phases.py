@@ -9,15 +9,18 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 seconds: dict[str, float] = defaultdict(float)
 
 
 def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    def call(*given: Any, **named: Any) -> Any:
+    """Return a function that does the same, and adds the time that it takes to `seconds`."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
         start = time.perf_counter()
-        result = function(*given, **named)
+        result = function(*args, **kwargs)
         seconds[name] += time.perf_counter() - start
         return result
 
@@ -25,10 +28,9 @@ def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def main() -> None:
+    """Run the exercise once, and print the time of each phase."""
     os.environ.update(REACT_OFFLINE="1", REACT_MODEL="local")
     start = time.perf_counter()
-    from functools import partial
-
     from counters import counters
 
     from reactloop.models.local import embedded, engine
@@ -36,7 +38,7 @@ def main() -> None:
 
     engine.library()
     seconds["imports"] = time.perf_counter() - start
-    vars(engine).update(start=timed("loading", partial(engine.start, endpoint_metrics=True)))
+    engine.start = timed("loading", partial(engine.start, endpoint_metrics=True))
     react_agent(QUESTION)
     whole = time.perf_counter() - start
     (running,) = embedded.in_memory.values()

@@ -29,6 +29,8 @@ from reactloop.models.providers import Provider
 
 @dataclass
 class Trial:
+    """One change: flags for llama-server, another file, shorter observations or a further rule."""
+
     flags: str = ""
     file: Path | None = None
     observation_chars: int = EmbeddedModel.observation_chars
@@ -48,13 +50,16 @@ TRIALS = {
 
 
 def measure(trial: Trial, data: Path, limit: int) -> dict[str, Any]:
-    file, rows = trial.file or weights.find(pinned.DEFAULT), []
+    """Run a trial on a new server. Return its counters, its time and the answers."""
+    file = trial.file or weights.find(pinned.DEFAULT)
+    rows = []
     prompt = agent.PROMPT.read_text(encoding="utf-8") + trial.rule
     start = time.perf_counter()
     with llama_server(file, "--metrics", *trial.flags.split()) as server:
         url = f"{server}/v1"
         model = CompatibleModel(Provider("llamacpp", url), url, "none", "model", 0)
-        model.reply_tokens, model.observation_chars = PROVIDER.reply_tokens, trial.observation_chars
+        model.reply_tokens = PROVIDER.reply_tokens
+        model.observation_chars = trial.observation_chars
         for name in ("svamp", "squad", "hotpotqa"):
             for row in questions_of(data, name, limit, practice=True):
                 answer = agent.react_agent(row["question"], llm=model, prompt=prompt, verbose=False)
@@ -63,8 +68,10 @@ def measure(trial: Trial, data: Path, limit: int) -> dict[str, Any]:
 
 
 def report(name: str, trial: dict[str, Any], usual: dict[str, Any]) -> None:
+    """Print a trial's figures, beside those of the settings as they are shipped."""
     rows = trial["rows"]
-    right = sum(score(r["answer"], Question(r["question"], r["answers"])).correct for r in rows)
+    verdicts = [score(row["answer"], Question(row["question"], row["answers"])) for row in rows]
+    right = sum(verdict.correct for verdict in verdicts)
     same = sum(row in usual["rows"] for row in rows)
     print(
         f"{name}: {trial['seconds']:.0f} s, {trial['seconds'] / usual['seconds']:.2f} as long.",
@@ -76,6 +83,7 @@ def report(name: str, trial: dict[str, Any], usual: dict[str, Any]) -> None:
 
 
 def main() -> None:
+    """Run the trials that have no saved result yet, and report them all."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("results", type=Path)
@@ -83,10 +91,12 @@ def main() -> None:
     parser.add_argument("--files", type=Path, nargs="+", default=[], help="other quantisations")
     given = parser.parse_args()
     os.environ.setdefault("REACT_MODEL_TIMEOUT", "900")
-    (folder := given.results / f"tuning-{given.limit}").mkdir(parents=True, exist_ok=True)
+    folder = given.results / f"tuning-{given.limit}"
+    folder.mkdir(parents=True, exist_ok=True)
     done = {}
     for name, trial in (TRIALS | {file.stem: Trial(file=file) for file in given.files}).items():
-        if not (saved := folder / f"{name}.json").exists():
+        saved = folder / f"{name}.json"
+        if not saved.exists():
             saved.write_text(json.dumps(measure(trial, given.data, given.limit)), encoding="utf-8")
         done[name] = json.loads(saved.read_text(encoding="utf-8"))
         report(name, done[name], done["as shipped"])

@@ -1,27 +1,36 @@
-"""An MCP server's tools as plain functions, on one connection that is closed at exit."""
+"""An MCP server's tools as plain functions. They share one connection, which is closed at exit."""
 
 import atexit
-import json
 import os
 import shlex
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from typing import Any
+from functools import partial
+from typing import IO, TYPE_CHECKING, Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
-from reactloop.base.text import json_or_text, printable, shorten
+from reactloop.base.text import printable, shorten
+from reactloop.mcp.results import result_as_text
 from reactloop.run.calls.signature import ascii_name, mark
 
-MAX_PAGES = 1000
+if TYPE_CHECKING:  # the SDK is optional, and slow to import
+    from mcp import Client
+    from mcp.types import CallToolResult, Tool
+
+MAX_PAGES = 1000  # of a server's list of tools
+LAST_WORDS_CHARS = 300
 
 
 def mcp_tools(
     server: str | Sequence[str], *, env: dict[str, str] | None = None, timeout: float = 30
 ) -> list[Callable[..., str]]:
-    """`server` is an address, or a command, which gets `env` and our REACT_* settings."""
+    """Connect to an MCP server, and return its tools as functions that an agent can be given.
+
+    `server` is an address, or a command. A command is started with `env` and our REACT_* settings.
+    """
     try:
         from anyio.from_thread import start_blocking_portal
         from mcp import Client
@@ -29,111 +38,115 @@ def mcp_tools(
         raise InputError(missing_extra("mcp")) from None
 
     connection = ExitStack()
-    # In Colab, sys.stderr is no file that a process could be given.
+    # The server's errors go to a file: in Colab, sys.stderr cannot be given to a process.
     log = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")  # noqa: SIM115
     try:
-        target = transport(server, env or {}, log)
-        portal = connection.enter_context(start_blocking_portal())  # the SDK is async
+        transport = transport_to(server, env or {}, log)
+        # The SDK is async. A portal runs its event loop in a thread, for plain code to call.
+        portal = connection.enter_context(start_blocking_portal())
         client = connection.enter_context(
-            portal.wrap_async_context_manager(Client(target, read_timeout_seconds=timeout))
+            portal.wrap_async_context_manager(Client(transport, read_timeout_seconds=timeout))
         )
-        listed = portal.call(every_tool, client)
+        tools = portal.call(list_tools, client)
     except Exception as error:
         close(connection)
         with log:
-            log.seek(max(0, log.seek(0, os.SEEK_END) - 300))
-            said = printable(shorten(settings.without_keys(log.read()), 300))
-        said = f'Its last words were "{said}". ' if said else ""
-        name = shorten(settings.without_keys(str(server)), 120)
-        raise InputError(
-            f"The MCP server {name} did not start or answer: {cause(error)}. {said}"
-            "Check that the command runs, or that the address is right."
-        ) from None
+            raise connection_error(server, error, log) from None
     atexit.register(log.close)
     atexit.register(close, connection)
-    names = Counter(ascii_name(tool.name) for tool in listed)
 
-    def as_function(tool: Any) -> Callable[..., str]:
-        def call(*values: Any, **arguments: Any) -> str:
-            arguments |= dict(zip(tool.input_schema.get("properties", {}), values, strict=False))
-            try:
-                return as_text(portal.call(client.call_tool, tool.name, arguments))
-            except Exception as error:
-                return f"Error: the MCP server did not answer ({cause(error)}). Try another tool."
-
-        is_shared = names[ascii_name(tool.name)] > 1  # as by a.b and a_b
-        call.__name__ = ascii_name(tool.name + "·" * is_shared)
-        hints = tool.annotations
-        if hints and hints.read_only_hint:
-            mark(call, {"read_only"})
-        elif not (hints and hints.idempotent_hint):
-            mark(call, {"acts"})
-        call.__doc__ = tool.description
-        call.input_schema = tool.input_schema  # type: ignore[attr-defined]
-        return call
-
-    return [as_function(tool) for tool in listed]
+    functions = []
+    name_counts = Counter(ascii_name(tool.name) for tool in tools)
+    for tool in tools:
+        name = ascii_name(tool.name)
+        if name_counts[name] > 1:
+            # Both "a.b" and "a_b" became "a_b". A name that is not ASCII gets a checksum.
+            name = ascii_name(tool.name + "·")
+        functions.append(as_function(tool, name, partial(portal.call, client.call_tool, tool.name)))
+    return functions
 
 
-def transport(server: str | Sequence[str], env: dict[str, str], log: Any) -> Any:
+def as_function(
+    tool: "Tool", name: str, send: Callable[[dict[str, Any]], "CallToolResult"]
+) -> Callable[..., str]:
+    """Return a function with a tool's description, schema and marks. `send` makes the call."""
+
+    def call(*values: Any, **arguments: Any) -> str:
+        parameter_names = tool.input_schema.get("properties", {})
+        arguments |= dict(zip(parameter_names, values, strict=False))
+        try:
+            return result_as_text(send(arguments))
+        except Exception as error:
+            return f"Error: the MCP server did not answer ({cause_of(error)}). Try another tool."
+
+    call.__name__ = name
+    call.__doc__ = tool.description
+    call.input_schema = tool.input_schema  # type: ignore[attr-defined]
+    hints = tool.annotations
+    if hints and hints.read_only_hint:
+        mark(call, {"read_only"})
+    elif not (hints and hints.idempotent_hint):
+        mark(call, {"acts"})
+    return call
+
+
+def transport_to(server: str | Sequence[str], env: dict[str, str], log: Any) -> Any:
+    """Return the SDK's transport: HTTP for an address, or stdin and stdout for a command."""
     import httpx2
     from mcp import StdioServerParameters, stdio_client
     from mcp.client.streamable_http import streamable_http_client
 
     if isinstance(server, str) and server.startswith(("http://", "https://")):
-        direct, seconds = settings.is_loopback(server), httpx2.Timeout(30, read=300)
-        client = httpx2.AsyncClient(trust_env=not direct, timeout=seconds)
+        may_use_proxy = not settings.is_loopback(server)
+        client = httpx2.AsyncClient(trust_env=may_use_proxy, timeout=httpx2.Timeout(30, read=300))
         return streamable_http_client(server, http_client=client)
-    command, *arguments = words_of(server)
+    command, *arguments = split_command(server)
     program = StdioServerParameters(command=command, args=arguments, env=settings.shared() | env)
     return stdio_client(program, errlog=log)
 
 
-def words_of(command: str | Sequence[str]) -> list[str]:
+def split_command(command: str | Sequence[str]) -> list[str]:
+    """Return a command as a list of words."""
     if not isinstance(command, str):
         return [str(word) for word in command]
-    return shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+    if os.name == "nt":
+        command = command.replace("\\", "\\\\")  # or shlex would drop the backslashes of a path
+    return shlex.split(command)
 
 
-async def every_tool(client: Any) -> list[Any]:
-    tools, cursor = [], None
+async def list_tools(client: "Client") -> "list[Tool]":
+    """Return all of a server's tools, which it may list a page at a time."""
+    tools = []
+    cursor = None
     for _ in range(MAX_PAGES):
         page = await client.list_tools(cursor=cursor)
         tools += page.tools
-        if not (cursor := page.next_cursor):
+        cursor = page.next_cursor
+        if not cursor:
             return tools
     raise ValueError(f"its list of tools has over {MAX_PAGES} pages")
 
 
-def as_text(result: Any) -> str:
-    parts, data = [shown(part) for part in result.content], result.structured_content
-    if data is not None and not repeats(parts, data):
-        parts.append(json.dumps(data, ensure_ascii=False))
-    text = "\n".join(parts)
-    return f"Error: {text}" if result.is_error and not text.startswith("Error:") else text
+def connection_error(server: str | Sequence[str], error: Exception, log: IO[str]) -> InputError:
+    """Return the error for a server that did not start, with the end of what it printed."""
+    log_size = log.seek(0, os.SEEK_END)
+    log.seek(max(0, log_size - LAST_WORDS_CHARS))
+    last_words = printable(shorten(settings.without_keys(log.read()), LAST_WORDS_CHARS))
+    name = shorten(settings.without_keys(str(server)), 120)
+    message = f"The MCP server {name} did not start or answer: {cause_of(error)}."
+    if last_words:
+        message += f' Its last words were "{last_words}".'
+    return InputError(f"{message} Check that the command runs, or that the address is right.")
 
 
-def shown(part: Any) -> str:
-    if part.type == "resource_link":
-        return f"[link: {part.name} at {part.uri}]"
-    part = getattr(part, "resource", part)
-    return str(getattr(part, "text", f"[{type(part).__name__}, not shown]"))
-
-
-def repeats(parts: list[str], data: Any) -> bool:
-    """Servers send a value as text, and again as data, often wrapped as {"result": value}."""
-    values = [json_or_text(part) for part in parts]
-    is_wrapped = isinstance(data, dict) and list(data) == ["result"]
-    forms = [data, data["result"]] if is_wrapped else [data]
-    return any(form in values or form in parts or form in (values, parts) for form in forms)
-
-
-def cause(error: BaseException) -> str:
+def cause_of(error: BaseException) -> str:
+    """Return an error in one line. The SDK wraps the real error in groups of exceptions."""
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
-    return settings.without_keys(shorten(f"{type(error).__name__}: {error}", 200))
+    return shorten(settings.without_keys(f"{type(error).__name__}: {error}"), 200)
 
 
 def close(connection: ExitStack) -> None:
-    with suppress(Exception):  # a server that has died fails again on the way out
+    """Close a connection. Errors are ignored, since a server that has died fails again here."""
+    with suppress(Exception):
         connection.close()

@@ -1,4 +1,4 @@
-"""Our tools as an MCP server."""
+"""`reactloop mcp`: offering our tools to other programs, as an MCP server."""
 
 from collections.abc import Iterable
 from functools import wraps
@@ -18,11 +18,12 @@ except ImportError:
 
 
 def serve(tools: Iterable[Function]) -> None:
+    """Serve the tools on standard input and output, until the client leaves."""
     server = MCPServer("reactloop", log_level="WARNING")
     for tool in ToolsByName(tools).values():
         hints = ToolAnnotations(read_only_hint=tool.read_only)
         server.add_tool(
-            served(tool),
+            as_handler(tool),
             tool.name,
             description=tool.description,
             annotations=hints,
@@ -31,13 +32,17 @@ def serve(tools: Iterable[Function]) -> None:
     server.run()
 
 
-def served(tool: Tool) -> Function:
-    """The same time limit and retries as in the agent, and MCP's own flag on a failure."""
+def as_handler(tool: Tool) -> Function:
+    """Return a function that runs a tool with the agent's time limit and retries.
+
+    It has the tool's signature, from which the SDK makes the schema.
+    """
 
     @wraps(tool.function)
-    def call(**arguments: Any) -> CallToolResult:
-        (made := Call(tool, arguments)).start()
-        text = settings.without_keys(made.result())
+    def handle(**arguments: Any) -> CallToolResult:
+        call = Call(tool, arguments)
+        call.start()
+        text = settings.without_keys(call.result())
         return CallToolResult(content=[TextContent(text=text)], is_error=text.startswith("Error:"))
 
-    return call
+    return handle

@@ -58,7 +58,7 @@ def reply_as_text(reply: object) -> str:
     if isinstance(reply, str):
         return reply
     problem = f"ScriptedModel cannot use the reply {shorten(repr(reply), 100)}."
-    calls = reply if isinstance(reply, list) else [reply]
+    calls: list[Any] = reply if isinstance(reply, list) else [reply]
     if not calls or not all(is_call(call) for call in calls):
         raise InputError(f"{problem} {SCRIPT_FORMAT}")
     whole_calls = [

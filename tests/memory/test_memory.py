@@ -15,7 +15,8 @@ from reactloop.cli.chat import Chat
 def test_an_answer_comes_back_as_a_hint_in_its_own_scope_alone():
     def ask(scope, question):
         model = ScriptedModel(["Harbour Cafe."])
-        answer = ReActAgent(llm_model=model, memory=Memory(scope), verbose=False).run(question)
+        agent = ReActAgent(llm_model=model, memory=Memory(scope), verbose=False)
+        answer = agent.run(question, session="ann")
         return notes(answer), "Harbour Cafe" in model.requests[0][-1]["content"]
 
     assert ask("shop", "Which customer spent the most?") == ([], False)
@@ -101,6 +102,29 @@ def test_a_forgotten_entry_is_in_no_file(version):
     assert set(memory.entries()) == {"Prices are in euros.", "My door opens at dusk."}
     assert memory.similar("When does my door open?", "ann") == ["My door opens at dusk."]
     assert memory.similar("When does my door open?", "bob") == []
+
+
+def test_forgetting_waits_for_files_that_are_closed_late(monkeypatch):
+    """Windows refuses to move or delete a folder while a file in it is open."""
+    memory = Memory("windows")
+    memory.add("Kept.")
+    memory.add("Forgotten.")
+    refused = set()
+
+    def refused_at_first(action):
+        def attempt(folder, *others, **options):
+            if not options.get("ignore_errors") and folder not in refused:
+                refused.add(folder)
+                raise PermissionError(13, "The file is being used by another process")
+            return action(folder, *others, **options)
+
+        return attempt
+
+    monkeypatch.setattr(Path, "rename", refused_at_first(Path.rename))
+    monkeypatch.setattr(shutil, "rmtree", refused_at_first(shutil.rmtree))
+    memory.forget("Forgotten.")
+    assert len(refused) == 3
+    assert memory.entries() == ["Kept."]
 
 
 def salary():
