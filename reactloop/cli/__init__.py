@@ -1,4 +1,4 @@
-"""The `reactloop` command: its arguments. What each does is in commands.py."""
+"""The `reactloop` command: its arguments. What each command does is in commands.py."""
 
 import argparse
 from collections.abc import Sequence
@@ -9,10 +9,16 @@ from reactloop.cli import commands
 from reactloop.course.loading import warn_of_lone_prompt
 from reactloop.run.display import plain_errors
 
+# What argparse's add_argument is given for each option.
 OPTIONS: dict[str, dict[str, Any]] = {
     "question": {"metavar": "QUESTION"},
     "folder": {"metavar": "DIR"},
-    "run": {"metavar": "FILE", "help": "a saved run, or a shipped one: tokyo, newyork, weather"},
+    "run": {
+        "metavar": "NAME_OR_FILE",
+        "nargs": "?",
+        "help": "a saved run, or a recording: no-tools, no-thoughts, no-examples, no-calculate, "
+        "injection. There are more: give no name to list them all",
+    },
     "questions": {
         "metavar": "FILE",
         "nargs": "?",
@@ -20,7 +26,19 @@ OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--model": {"help": "in place of REACT_MODEL, as in .env.example"},
     "--max-steps": {"type": int, "metavar": "N", "help": "the most calls to the model"},
-    "--without-rule": {"type": int, "metavar": "N", "help": "leave out this rule"},
+    "--without": {
+        "metavar": "PART",
+        "action": "append",
+        "default": [],
+        "help": "leave out thoughts, examples, tools, or one tool by its name; may be repeated",
+    },
+    "--without-rule": {
+        "type": int,
+        "metavar": "N",
+        "action": "append",
+        "default": [],
+        "help": "leave out this rule; may be repeated",
+    },
     "--prompt": {
         "metavar": "FILE",
         "action": "append",
@@ -47,7 +65,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--limit": {"type": int, "metavar": "N", "help": "only the first N questions"},
     "--repeat": {"type": int, "metavar": "N", "default": 1, "help": "run each question N times"},
     "--temperature": {"type": float, "metavar": "T", "default": 0.0, "help": "0 to 2; default 0"},
-    "--no-tools": {"action": "store_true", "help": "the model's own score"},
+    "--no-tools": {"action": "store_true", "help": "score the model alone, with no agent"},
     "--jobs": {
         "type": int,
         "metavar": "N",
@@ -55,30 +73,36 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "help": "runs at once, against an endpoint",
     },
     "--out": {"metavar": "DIR", "help": "where to save the results"},
-    "--rule": {"type": int, "metavar": "N", "help": "the rule to measure"},
-    "--against": {"metavar": "OTHER.md", "help": "another prompt, in place of --rule"},
+    "--rule": {"type": int, "metavar": "N", "help": "the rule to leave out"},
+    "--against": {"metavar": "OTHER.md", "help": "another prompt, in place of --rule or --without"},
     "--db": {"metavar": "FILE", "help": "a SQLite file, a CSV or .xlsx file, or a folder of those"},
     "--web": {
         "action": "store_true",
-        "help": "offer web search beside --db; a query may hold data",
+        "help": "offer web search beside --db, although a search may then give your data away",
     },
-    "--agent": {"metavar": "FILE:NAME", "help": "your own ReActAgent, such as app.py:agent"},
+    "--agent": {
+        "metavar": "FILE:NAME",
+        "help": "your own ReActAgent, such as app.py:agent. ask, eval and ablate also take a "
+        "function",
+    },
     "--no-memory": {"action": "store_true", "help": "neither recall nor save long-term memory"},
 }
 MEASURING = (
     "questions --prompt --model --max-steps --limit --repeat --temperature "
     "--no-tools --structured --agent --jobs --out --json"
 )
+# Each command's function, and the names of its options.
 COMMANDS = {
     "ask": (
         commands.ask,
-        "question --prompt --model --max-steps --without-rule --structured --save --json",
+        "question --without --without-rule --prompt --model --max-steps --structured --agent "
+        "--save --json",
     ),
     "check": (commands.check, "--model"),
     "new": (commands.new, "folder"),
     "replay": (commands.replay, "run --sent --fork --observation --prompt --model --save"),
     "eval": (commands.evaluate, MEASURING),
-    "ablate": (commands.ablate, f"--rule --against {MEASURING}"),
+    "ablate": (commands.ablate, f"--without --rule --against {MEASURING}"),
     "chat": (commands.chat, "--db --web --agent --model --no-memory"),
     "compare": (commands.compare, "question --db --web --model"),
     "web": (commands.web, "--port --model --agent"),
@@ -88,19 +112,26 @@ COMMANDS = {
 }
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def make_parser() -> argparse.ArgumentParser:
+    """Return the parser of the command line. A command's docstring is its help text."""
     parser = argparse.ArgumentParser(
         "reactloop", description="A ReAct agent to read, run and break."
     )
     parser.add_argument("--version", action="version", version=VERSION)
-    choices = parser.add_subparsers(metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, (command, options) in COMMANDS.items():
-        choice = choices.add_parser(name, help=command.__doc__, description=command.__doc__)
-        choice.set_defaults(command=command)
+        subparser = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__)
+        subparser.set_defaults(command=command)
         for option in options.split():
-            choice.add_argument(option, **OPTIONS[option])
-    given = parser.parse_args(arguments)
+            subparser.add_argument(option, **OPTIONS[option])
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command that the arguments name."""
+    given = make_parser().parse_args(arguments)
+    uses_own_prompt = "prompt" in given and not given.prompt and not getattr(given, "agent", None)
     with plain_errors():
-        if getattr(given, "prompt", True) is None:
+        if uses_own_prompt:
             warn_of_lone_prompt()
         given.command(given)

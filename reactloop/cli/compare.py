@@ -9,33 +9,39 @@ from rich.table import Table
 from rich.text import Text
 
 from reactloop.run import display
+from reactloop.run.answer import Answer
 from reactloop.run.screens import emit, indented
 from reactloop.structured.loop import ReActAgent
 from reactloop.structured.twin import LangGraphAgent
 
+AGENTS = {"Hand-written loop": ReActAgent, "LangGraph": LangGraphAgent}
+
 
 def in_two_columns(question: str, options: dict[str, Any]) -> None:
-    runs = {}
-    for label, kind in {"Hand-written loop": ReActAgent, "LangGraph": LangGraphAgent}.items():
+    """Ask both agents, made with the same options, and print their runs side by side."""
+    table = Table(show_lines=True)
+    runs = []
+    for label, agent_class in AGENTS.items():
         emit(f"Running: {label}", sys.stderr)
-        runs[label] = kind(verbose=False, **options).run(question)
-    table = Table(*runs, show_lines=True)
-    for column in table.columns:
-        column.overflow = "fold"
-    for blocks in zip_longest(*map(display.paragraphs, runs.values()), fillvalue=[]):
-        table.add_row(
-            *(
-                Text("\n".join(f"{label}: {indented(text)}" for label, text in lines))
-                for lines in blocks
-            )
-        )
+        table.add_column(label, overflow="fold")
+        runs.append(agent_class(verbose=False, **options).run(question, session="compare"))
+
+    first, second = runs
+    rows = zip_longest(display.paragraphs(first), display.paragraphs(second))
+    for left, right in rows:
+        table.add_row(cell(left or []), cell(right or []))
     Console().print(table)
-    first, second = (
-        [str(run), *((s.tool, s.argument, s.observation) for s in run.steps)]
-        for run in runs.values()
-    )
-    emit(
-        "The steps are identical."
-        if first == second
-        else "The steps differ: the model or a tool replied differently."
-    )
+    if moves_of(first) == moves_of(second):
+        emit("The steps are identical.")
+    else:
+        emit("The steps differ: the model or a tool replied differently.")
+
+
+def cell(lines: list[display.Line]) -> Text:
+    """Return a step's lines as plain text, in which rich reads no markup."""
+    return Text("\n".join(f"{label}: {indented(text)}" for label, text in lines))
+
+
+def moves_of(run: Answer) -> list[object]:
+    """Return each call with its result, and then the answer."""
+    return [*((step.tool, step.argument, step.observation) for step in run.steps), run.text]

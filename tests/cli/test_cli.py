@@ -87,7 +87,7 @@ def test_a_class_hands_in_its_prompts(endpoint, command):
     assert "Final Answer:</b> 42" in Path("out", rows[0]["traces"]).read_text("utf-8")
     assert f'<a href="{rows[0]["traces"]}">' in Path("out/report.html").read_text("utf-8")
     for row, why in zip(
-        rows[2:], ["No prompt.md", "no .md", "is empty", "needs a Question"], strict=True
+        rows[2:], ["No prompt.md", "not a .md", "is empty", "needs a Question"], strict=True
     ):
         assert why in row["problem"]
         assert why in shown

@@ -86,14 +86,15 @@ def test_ablation(capsys):
         "7 had more with rule 6, and 0 had more without rule 6. That is more than chance explains"
         in repr(result)
     )
-    assert repr(result).startswith(
-        "Runs that called calculate: 100% with rule 6, 0% without rule 6"
-    )
+    assert repr(result).splitlines()[:2] == [
+        "Without rule 6, fewer answers were right: 1 of 8, against 8 of 8.",
+        "Without rule 6, fewer runs called calculate: 0 of 8, against 8 of 8.",
+    ]
     assert "2. worse: 3 * 7" in repr(result)
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "<b>14" not in page
     parts = [
-        "1 of 8 answers were right without rule 6",
+        "fewer answers were right: 1 of 8",
         "<meter",
         "<del><b>Removed:</b> 6. Arith",
         "&lt;b&gt;14",
@@ -104,9 +105,9 @@ def test_ablation(capsys):
 
     Path("other.md").write_text("Be brief.")
     few = repr(ablate(react_agent, SUMS, against="other.md", llm=obedient, limit=3, repeat=9))
-    assert "too few questions to tell. About" in few
+    assert "too few questions to tell whether that is chance. Use 20 or more." in few
     assert "more than chance" not in few
-    assert "3 questions are too few" in capsys.readouterr().err
+    assert "With 3 questions, there are too few" in capsys.readouterr().err
 
 
 def test_an_outage_is_no_effect_and_is_retried():
@@ -178,10 +179,10 @@ def test_a_users_own_structured_agent_starts_afresh_each_time(part):
         return f"{len(messages)} {'brief' in messages[0]['content']}"
 
     agent = reactloop.ReActAgent(llm_model=model, prompt="Go.\n1. Be brief.")
-    agent.run("Mine.")
+    agent.run("Mine.", session="mine")
     sides = ablate(part(agent), SUMS, rule=1).sides.values()
     assert [{r.run.text for r in side.results} for side in sides] == [{"2 True"}, {"2 False"}]
-    assert agent.run("Again.") == "4 True"
+    assert agent.run("Again.", session="mine") == "4 True"
 
 
 def test_a_plain_function_is_measured_with_its_own_prompt():
@@ -317,7 +318,7 @@ def test_the_command_resumes_until_something_changes(endpoint):
     reactloop.new(".")
     save("prices.csv", "item,price\ntea,3")
     save("helper.py", "import reactloop\ntool = reactloop.database_tool('prices.csv')")
-    save("tools.py", Path("tools.py").read_text("utf-8") + "import helper\n")
+    save("tools.py", Path("tools.py").read_text("utf-8") + "import helper\nTOOLS += [helper.tool]\n")
     again()
     save("prompt.md", Path("prompt.md").read_text("utf-8"))
     again()

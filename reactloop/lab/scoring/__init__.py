@@ -1,1 +1,1 @@
-"""Deciding whether an answer is right. Start reading at verdicts.py."""
+"""Deciding whether an answer is right. Start reading at runs.py, and go on with verdicts.py."""
