@@ -29,7 +29,7 @@ def ask(given: Namespace) -> None:
     from reactloop.lab import adapters
     from reactloop.lab.switches import switch_off
 
-    agent = chosen_agent(given.agent, given.structured)
+    agent = chosen_agent(given)
     options: dict[str, Any] = {"prompt": one_prompt(given)}
     unsaid = []  # what was left out, if the run itself will not say so
     if given.without or given.without_rule:
@@ -99,7 +99,7 @@ def replay(given: Namespace) -> None:
         run = replaying.replay(given.run, sent=given.sent)
     else:
         saved = replaying.find(given.run)
-        agent = chosen_agent(None, structured=saved.agent == "structured")
+        agent = lesson_agent(structured=saved.agent == "structured")
         run = replaying.fork(
             agent, saved, given.fork, given.observation, llm=given.model, prompt=one_prompt(given)
         )
@@ -116,10 +116,10 @@ def evaluate(given: Namespace) -> None:
     if len(sources) > 1 or any(Path(source).is_dir() for source in sources):
         # Inside a folder that was handed in, agent.py is a student's, and must not run.
         is_inside = any(Path.cwd().is_relative_to(Path(source).resolve()) for source in sources)
-        agent = chosen_agent(given.agent, given.structured, installed=is_inside)
+        agent = chosen_agent(given, installed=is_inside)
         print_result(marks.score_prompts(agent, given.questions, sources, **options), given.json)
     else:
-        agent = chosen_agent(given.agent, given.structured)
+        agent = chosen_agent(given)
         result = evaluation.evaluate(agent, given.questions, prompt=one_prompt(given), **options)
         print_result(result, given.json)
 
@@ -129,7 +129,7 @@ def ablate(given: Namespace) -> None:
     from reactloop.lab import ablation
 
     result = ablation.ablate(
-        chosen_agent(given.agent, given.structured),
+        chosen_agent(given),
         given.questions,
         rule=given.rule,
         without=given.without,
@@ -203,16 +203,35 @@ def mcp(given: Namespace) -> None:
 # What several commands share.
 
 
-def chosen_agent(own: str | None, structured: bool, installed: bool = False) -> Callable[..., Any]:
-    """Return the agent that --agent or --structured asks for, or else react_agent.
+def chosen_agent(given: Namespace, installed: bool = False) -> Callable[..., Any]:
+    """Return the agent that --agent or --structured asks for, or else react_agent."""
+    from reactloop.lab import adapters
+
+    if not given.agent:
+        return lesson_agent(given.structured, installed)
+    agent = adapters.adapted(own_agent_or_function(given.agent))
+    options = {
+        "llm": given.model or getattr(given, "temperature", 0),
+        "prompt": given.prompt,
+        "max_steps": given.max_steps,
+    }
+    for name, value in options.items():
+        if value and not adapters.takes(agent, name):
+            raise InputError(
+                f"{given.agent} has no parameter `{name}`, so one of your options would be "
+                "ignored. Give the function **options, and pass them on to react_agent."
+            )
+    return agent
+
+
+def lesson_agent(structured: bool, installed: bool = False) -> Callable[..., Any]:
+    """Return react_agent, or a ReActAgent with the same tools.
 
     With `installed`, the working folder's agent.py and tools.py are not used.
     """
     from reactloop.lab.adapters import adapted
     from reactloop.structured.loop import ReActAgent
 
-    if own:
-        return adapted(own_agent_or_function(own))
     if structured:
         return adapted(ReActAgent(tools=load("tools", installed).TOOLS))
     return adapted(load("agent", installed).react_agent)

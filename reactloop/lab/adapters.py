@@ -81,10 +81,13 @@ def react_agent_in(function: object) -> ReActAgent | None:
 
 def takes(agent: AgentFunction, name: str) -> bool:
     """Return whether the agent accepts this option, by name or through **options."""
-    parameters = inspect.signature(agent).parameters
-    return name in parameters or any(
-        parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()
-    )
+    return name in inspect.signature(agent).parameters or takes_any_option(agent)
+
+
+def takes_any_option(agent: AgentFunction) -> bool:
+    """Return whether the agent has a parameter such as **options."""
+    parameters = inspect.signature(agent).parameters.values()
+    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
 
 
 def default_of(agent: AgentFunction, name: str) -> Any:
@@ -103,10 +106,10 @@ def unwrapped(function: Any) -> Any:
 def global_of(agent: AgentFunction, name: str) -> Any:
     """Return a variable of the agent's module, such as PROMPT, or None.
 
-    A function that is built on react_agent, such as draft_then_check, gets that of agent.py.
+    A function that passes **options on to react_agent gets the variable of agent.py.
     """
     variables = getattr(unwrapped(agent), "__globals__", {})
-    if name not in variables:
+    if name not in variables and takes_any_option(agent):
         variables = getattr(variables.get("react_agent"), "__globals__", {})
     return variables.get(name)
 

@@ -73,8 +73,14 @@ def fingerprint_of(
     Where `prompt` or `tools` is None, the agent's own are used.
     """
     own_function = getattr(model, "function", None)  # a model may be a user's function
-    ingredients = Ingredients([agent, adapters.global_of(agent, "react_agent"), own_function])
-    ingredients.add_tools(adapters.tools_of(agent) if tools is None else tools)
+    # A function whose file imports react_agent may call it, and so use prompt.md and TOOLS.
+    lesson_agent = adapters.global_of(agent, "react_agent") or agent
+    ingredients = Ingredients([agent, lesson_agent, own_function])
+    if tools is None:
+        tools = adapters.tools_of(agent) or adapters.tools_of(lesson_agent)
+    if prompt is None:
+        prompt = own_prompt(agent) or own_prompt(lesson_agent)
+    ingredients.add_tools(tools)
     react_agent = adapters.react_agent_in(agent)
     if react_agent is not None:
         ingredients.add_options(react_agent)
@@ -83,7 +89,7 @@ def fingerprint_of(
     return {
         "model": model.name if model else "the agent's own model",
         "server": digest(server_of(model)),
-        "prompt": digest(own_prompt(agent) if prompt is None else prompt),
+        "prompt": digest(prompt),
         "choice of options": digest([options, environment, budget(model), ingredients.options]),
         "source code": digest([settings.VERSION, sources, ingredients.texts]),
         "library": digest([settings.offline(), cached.state_of(chosen_library())]),
@@ -101,8 +107,8 @@ def own_prompt(agent: adapters.AgentFunction) -> str | None:
 
 def server_of(model: Model | None) -> object:
     """Return the model's address, or the time and size of its weights if it is a file."""
-    if model is None:
-        return None
+    if model is None:  # the agent may load the default model by itself
+        return [settings.get("REACT_MODEL"), settings.get("OPENAI_BASE_URL")]
     if model.address.lower().endswith(".gguf"):
         return cached.state_of(Path(model.address))
     return model.address

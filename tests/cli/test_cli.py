@@ -1,5 +1,4 @@
 import csv
-import io
 import json
 import os
 import sys
@@ -12,17 +11,6 @@ from reactloop.base.errors import missing_extra
 from reactloop.cli import main
 
 DONE = "Thought: Done.\nFinal Answer: 42"
-
-
-@pytest.fixture
-def command(capsys, monkeypatch):
-    def run(*arguments, typed=""):
-        monkeypatch.setattr(sys, "stdin", io.StringIO(typed))
-        monkeypatch.setattr(sys, "path", list(sys.path))
-        main(arguments)
-        return capsys.readouterr().out
-
-    return run
 
 
 def test_ask_save_replay_and_fork(endpoint, command):

@@ -156,7 +156,7 @@ def test_results_belong_to_their_tools_library_and_agent(monkeypatch, tmp_path):
         return lambda out: evaluate(agent, SUMS[:1], llm=obedient, out=out, resume=True, **options)
 
     refused("source code", making(tools=TOOLS[:1]), making(tools=TOOLS[1:2]))
-    refused("source code", making(save), making(obedient))
+    refused("source code", making(lambda q: "1"), making(obedient))
     refused("choice of options", making(), making(max_steps=3))
     monkeypatch.setenv("REACT_LIBRARY", "pages")
     save("pages/a.md", "One.")
@@ -318,7 +318,9 @@ def test_the_command_resumes_until_something_changes(endpoint):
     reactloop.new(".")
     save("prices.csv", "item,price\ntea,3")
     save("helper.py", "import reactloop\ntool = reactloop.database_tool('prices.csv')")
-    save("tools.py", Path("tools.py").read_text("utf-8") + "import helper\nTOOLS += [helper.tool]\n")
+    save(
+        "tools.py", Path("tools.py").read_text("utf-8") + "import helper\nTOOLS += [helper.tool]\n"
+    )
     again()
     save("prompt.md", Path("prompt.md").read_text("utf-8"))
     again()
