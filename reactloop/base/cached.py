@@ -16,7 +16,6 @@ MAX_FILES = 100_000
 SKIPPED_FOLDER_PREFIXES = (".", "__MACOSX", "__pycache__", "node_modules")
 # "._notes.md" and "~$notes.docx" are what macOS and Office leave beside a file.
 SKIPPED_FILE_PREFIXES = (".", "~$")
-in_use: set[Path] = set()  # the files and folders behind this process's tools, for lab/setups.py
 
 
 def files_in(folder: str) -> Iterator[str]:

@@ -84,7 +84,7 @@ def new(given: Namespace) -> None:
 
 def replay(given: Namespace) -> None:
     """Show a recorded experiment or a saved run, or change one observation and go on."""
-    from reactloop.lab import replaying
+    from reactloop.lab import forking, recordings, replaying
 
     if (given.fork is None) != (given.observation is None):
         raise InputError("--fork STEP and --observation TEXT go together. Give both.")
@@ -98,9 +98,9 @@ def replay(given: Namespace) -> None:
     if given.fork is None:
         run = replaying.replay(given.run, sent=given.sent)
     else:
-        saved = replaying.find(given.run)
+        saved = recordings.find(given.run)
         agent = lesson_agent(structured=saved.agent == "structured")
-        run = replaying.fork(
+        run = forking.fork(
             agent, saved, given.fork, given.observation, llm=given.model, prompt=one_prompt(given)
         )
     if given.save:

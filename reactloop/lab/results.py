@@ -14,7 +14,7 @@ from reactloop.lab.questions import Question
 from reactloop.lab.report import counted
 from reactloop.lab.scoring.verdicts import Score
 from reactloop.run.answer import Answer, Step
-from reactloop.toolbox.library.ranking import is_after_outage
+from reactloop.toolbox.library import OUTAGE_NOTE
 
 OUTAGE = "A search service was down. With no network, set REACT_OFFLINE=1"
 DECLINED = "This call was declined, because no tool may act in an evaluation. Do not make it again."
@@ -31,7 +31,7 @@ def all_steps(run: Answer) -> Iterator[Step]:
 def met_an_outage(run: Answer) -> bool:
     """Return whether the model or the search was down, or the agent raised an exception."""
     calls = [step for step in run.steps if step.ran]
-    in_a_tool = any(is_after_outage(step.observation or "") for step in calls)
+    in_a_tool = any(OUTAGE_NOTE in step.note_names for step in calls)
     in_a_sub_agent = any(met_an_outage(inner_run) for step in calls for inner_run in step.inner)
     return run.stop_reason == "error" or in_a_tool or in_a_sub_agent
 

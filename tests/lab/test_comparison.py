@@ -163,7 +163,7 @@ def comparison(llm, edited, **options):
     ("edited", "cause"),
     [
         (PROMPT + "\n", "Both sides are the same"),
-        (PROMPT.replace("Observation: 4\nFinal Answer: 4\n", ""), "cannot run with your edit"),
+        (PROMPT.replace("Final Answer: 4\n", ""), "cannot run with your edit"),
     ],
 )
 def test_a_useless_comparison_is_refused_before_any_run(edited, cause):
