@@ -3,6 +3,7 @@
     python benchmarks/overhead.py
 
 The agent and a bare `openai` loop each talk to a scripted server on loopback, in fresh processes.
+The server sends each reply whole, also if it is asked for a stream. The agent prints its steps to a pipe.
 """
 
 import json
@@ -15,12 +16,15 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import TypeVar
 
-from agent import ACTION, FINAL_ANSWER, THOUGHT
+from agent import ACTION, FINAL_ANSWER, THOUGHT, react_agent
 from reactloop import evaluate
 from reactloop.dialects import tidy
 
+T = TypeVar("T")
 ROUNDS = 5
 TOOL = "def look_up(text): return text + ' is a fine thing. ' * 11\n"
 BARE = """
@@ -58,11 +62,13 @@ class Scripted(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         texts = [message["content"] for message in request["messages"]]
-        asked = next(at for at, text in enumerate(texts) if text.endswith(" steps"))
-        done, wanted = (len(texts) - asked) // 2, int(texts[asked].split()[-2])
-        move = (
-            f'Action: look_up("thing {time.time_ns()}")' if done < wanted else "Final Answer: done"
-        )
+        question_at = next(at for at, text in enumerate(texts) if text.endswith(" steps"))
+        calls_made = (len(texts) - question_at) // 2
+        calls_wanted = int(texts[question_at].split()[-2])
+        if calls_made < calls_wanted:
+            move = f'Action: look_up("thing {time.time_ns()}")'
+        else:
+            move = "Final Answer: done"
         choice = {"message": {"role": "assistant", "content": f"Thought: Next.\n{move}"}}
         body = json.dumps({"choices": [choice | {"finish_reason": "stop"}]}).encode()
         self.send_response(200)
@@ -75,40 +81,50 @@ class Scripted(BaseHTTPRequestHandler):
         pass
 
 
-def cpu_seconds(code: str) -> float:
-    """What the code reports on its last line, or else its whole process's time."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+def run_fresh(code: str) -> str:
+    """Run code in a fresh process, and return what it prints to stderr."""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    whole: float = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    return float(done.stderr.split()[-1]) if done.stderr else whole
+    return done.stderr
 
 
-def compare(label: str, ours: Callable[[], float], other: Callable[[], float]) -> None:
-    pairs = [(ours(), other()) for _ in range(ROUNDS)]
-    first, second = map(statistics.median, zip(*pairs, strict=True))
-    print(
-        f"{label}: {1000 * first:.1f} ms against {1000 * second:.1f} ms, ratio {first / second:.2f}",
-        flush=True,
-    )
+def one_step(steps: int, loop: str) -> float:
+    """Return the CPU seconds of one step, in runs that call the tool `steps` times."""
+    return float(run_fresh(TOOL + loop + PER_STEP.format(steps=steps)))
 
 
-def compare_code(label: str, ours: str, other: str) -> None:
-    compare(label, lambda: cpu_seconds(ours), lambda: cpu_seconds(other))
+def first_answer(loop: str) -> float:
+    """Return the CPU seconds of a fresh process that answers one question."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run_fresh(TOOL + loop + ONCE)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return (after.ru_utime + after.ru_stime) - (before.ru_utime + before.ru_stime)
 
 
-def importing(module: str) -> str:
-    return f"import sys, time; t = time.process_time(); import {module}; print(time.process_time() - t, file=sys.stderr)"
+def importing(module: str) -> float:
+    """Return the CPU seconds that a fresh process takes to import a module."""
+    start = "import sys, time; started = time.process_time()"
+    end = "print(time.process_time() - started, file=sys.stderr)"
+    return float(run_fresh(f"{start}; import {module}; {end}"))
+
+
+def compare(label: str, measure: Callable[[T], float], ours: T, other: T) -> None:
+    """Measure two things in turn, several times over, and print the medians and their ratio."""
+    pairs = [(measure(ours), measure(other)) for _ in range(ROUNDS)]
+    first = statistics.median(pair[0] for pair in pairs)
+    second = statistics.median(pair[1] for pair in pairs)
+    times = f"{1000 * first:.1f} ms against {1000 * second:.1f} ms"
+    print(f"{label}: {times}, ratio {first / second:.2f}", flush=True)
 
 
 def timed(work: Callable[[], object]) -> float:
+    """Return the CPU seconds that some work takes in this process."""
     started = time.process_time()
     work()
     return time.process_time() - started
 
 
 def evaluating(count: int) -> float:
-    from agent import react_agent
-
+    """Return the CPU seconds of an evaluation whose model answers at once."""
     questions = [{"question": f"What is {n} + 0?", "answer": n} for n in range(count)]
     with tempfile.TemporaryDirectory() as out:
         return timed(
@@ -119,6 +135,7 @@ def evaluating(count: int) -> float:
 
 
 def parsing(size: int) -> float:
+    """Return the CPU seconds for 40 replies that could make a careless pattern slow."""
     starts = ("", "Action: calculate(", "Action: calculate\nAction Input: ", "Final Answer: ")
     pieces = ("(", "[", " ", "\n", '"', "```", '{"a":', "<think>", "\nAction:", "\nThought: ")
     replies = [
@@ -137,19 +154,12 @@ def main() -> None:
     url = f"http://127.0.0.1:{server.server_port}/v1"
     os.environ.update(OPENAI_BASE_URL=url, OPENAI_API_KEY="not-a-real-key", REACT_MODEL="mock")
 
-    compare_code("import agent, against import requests", importing("agent"), importing("requests"))
-    compare_code("start to first answer", TOOL + OURS + ONCE, TOOL + BARE + ONCE)
+    compare("import agent, against import requests", importing, "agent", "requests")
+    compare("start to first answer", first_answer, OURS, BARE)
     for steps in (6, 60):
-        ending = PER_STEP.format(steps=steps)
-        compare_code(f"one step of {steps}", TOOL + OURS + ending, TOOL + BARE + ending)
-    compare(
-        "evaluating 1,000 questions, against 100", lambda: evaluating(1000), lambda: evaluating(100)
-    )
-    compare(
-        "parsing 40 odd replies of 200 kB, against 20 kB",
-        lambda: parsing(200_000),
-        lambda: parsing(20_000),
-    )
+        compare(f"one step of {steps}", partial(one_step, steps), OURS, BARE)
+    compare("evaluating 1,000 questions, against 100", evaluating, 1000, 100)
+    compare("parsing 40 odd replies of 200 kB, against 20 kB", parsing, 200_000, 20_000)
 
 
 if __name__ == "__main__":

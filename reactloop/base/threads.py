@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent import futures
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -206,7 +206,8 @@ def wait(work: Work) -> bool:
             raise_if_cancelled()
             if work.is_overdue:
                 return False
-            futures.wait([work.future], SLICE)
+            with suppress(TimeoutError):
+                work.future.exception(SLICE)  # returns as soon as the work has ended
         return True
     finally:
         work.cancel()

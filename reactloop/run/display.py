@@ -128,8 +128,9 @@ class LiveDisplay:
         if event.kind == "step":
             self.screen.gap()
             self.draft = ""
-        show([lines_of(event)], self.screen)
-        if event.kind in ("step", "text"):
+        for label, text in lines_of(event):
+            self.screen.line(label, text)
+        if self.screen.live and event.kind in ("step", "text"):
             self.draft += event.text
             self.screen.draft(self.draft or "…")
 

@@ -30,7 +30,8 @@ from reactloop.run.asking import MakeRoom, ModelCaller, StopWhen
 from reactloop.run.calls import keywords
 from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.events import Event
-from reactloop.run.prompt import Prompt, load_prompt
+from reactloop.run.prompt import Prompt
+from reactloop.run.prompt_cache import cached_prompt
 from reactloop.run.supervision import current_caller, listening, supervision
 from reactloop.run.trace import OnStep, Trace
 
@@ -85,7 +86,7 @@ class Run:
         check_arguments(question, max_steps, after)
         self.tools = ToolsByName(tools)
         if not isinstance(prompt, Prompt):
-            prompt = load_prompt(prompt, {name: tool.listing for name, tool in self.tools.items()})
+            prompt = cached_prompt(prompt, self.tools)
         self.prompt = prompt
         self.model = load_model(llm)
         self.earlier: list[Message] = [] if after is None else after.conversation()
