@@ -62,7 +62,7 @@ class ReActAgent(Options, Delegate):
         self,
         question: str,
         *,
-        session: str | EllipsisType | None = "default",
+        session: str | EllipsisType | None = ...,  # the dots mean that it was not given
         after: Answer | None = None,
         images: Iterable[Image] = (),
         output_type: Any = None,
@@ -78,8 +78,6 @@ class ReActAgent(Options, Delegate):
         if session is ...:
             if self.memory:
                 raise InputError(NEEDS_SESSION)
-            session = None
-        if after is not None and session == "default":
             session = None
         history = self.history_for(session, after)
         with listening(listener or supervision.get().listener):

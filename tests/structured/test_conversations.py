@@ -14,6 +14,20 @@ def add(a: int, b: int = 1):
     return a + b
 
 
+def test_a_run_stands_alone():
+    model = ScriptedModel(["Alice's secret", "ok"])
+    agent = ReActAgent(llm_model=model)
+    agent.run("Alice's question")
+    asyncio.run(agent.arun("Bob's question"))
+    assert "Alice" not in str(model.requests[1])
+    assert agent.sessions == {}
+
+
+def test_an_agent_with_memory_needs_a_session():
+    with pytest.raises(InputError, match="session="):
+        ReActAgent(llm_model=ScriptedModel([]), memory=object()).run("Q")
+
+
 @pytest.mark.parametrize("discard", [True, False])
 @pytest.mark.parametrize("is_native", [True, False])
 def test_a_saved_answer_goes_on_just_as_a_session_does(endpoint, is_native, discard):
