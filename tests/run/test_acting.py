@@ -293,6 +293,10 @@ def endless():
         yield "more"
 
 
+def answers():
+    return {"all": [text_agent([])]}
+
+
 def books():
     return {"found": [Book(title="Emma")]}
 
@@ -307,6 +311,7 @@ def books():
         (headlines, {}, 'one\n{"title": "Emma"}'),
         (later, {}, "two"),
         (endless, {}, "more\nmore\n"),
+        (answers, {}, '{"all": ["ok"]}'),
         (books, {}, '{"found": [{"title": "Emma"}]}'),
     ],
 )

@@ -14,6 +14,7 @@ from pydantic_core import to_jsonable_python
 from reactloop.base import retry, settings, threads
 from reactloop.base.errors import Cancelled
 from reactloop.base.notes import note
+from reactloop.run.answer import Answer
 from reactloop.run.calls.signature import Tool
 
 MAX_YIELDED_CHARS = 100_000  # a generator may be endless
@@ -129,11 +130,22 @@ def as_text(result: Any) -> str:
     elif isinstance(result, Iterator):
         result = lines_from(result)
     elif isinstance(result, dict | list | tuple) or hasattr(result, "model_dump"):
-        data = to_jsonable_python(result, bytes_mode="hex", fallback=str)
+        data = to_jsonable_python(answers_as_text(result), bytes_mode="hex", fallback=str)
         result = json.dumps(data, ensure_ascii=False)
     if result is None or not str(result).strip():
         return "(no output)"
     return str(result)
+
+
+def answers_as_text(data: Any) -> Any:
+    """Replace each sub-agent's Answer in the data with its text. Its steps are not the result."""
+    if isinstance(data, Answer):
+        return data.text
+    if isinstance(data, dict):
+        return {key: answers_as_text(value) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [answers_as_text(item) for item in data]
+    return data
 
 
 def lines_from(items: Iterator[Any]) -> str:
