@@ -4,14 +4,12 @@ import copy
 import json
 import threading
 from collections.abc import Callable
-from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from reactloop.base import threads
-from reactloop.base.notes import assigned
 from reactloop.run.calls.execution import Call
 from reactloop.run.supervision import supervision
 
@@ -30,8 +28,7 @@ class Approver:
     def ask(self, call: Call) -> object:
         """Show it the arguments as the tool will get them, and return what it returns."""
         shown = argument_text(call) if self.takes_text else copy.deepcopy(call.values)
-        with assigned(tool_acts, call.tool.acts):
-            return threads.in_caller_thread(self.function, call.tool.name, shown)
+        return threads.in_caller_thread(self.function, call.tool.name, shown)
 
 
 class Approvals:
@@ -87,18 +84,3 @@ def argument_text(call: Call) -> str:
     if list(shown) == call.tool.argument_names[:1]:
         (shown,) = shown.values()
     return shown if isinstance(shown, str) else json.dumps(shown, ensure_ascii=False)
-
-
-tool_acts = ContextVar("tool_acts", default=False)
-
-
-def confirming(approve: Approve, confirm: Callable[[str], bool]) -> Approve:
-    """Return an `approve` that also asks a person before a tool that acts."""
-
-    def both(name: str, arguments: Any) -> object:
-        verdict = threads.resolve(approve(name, arguments)) if approve else True
-        if verdict is not True or not tool_acts.get():
-            return verdict
-        return confirm(f"{name}({json.dumps(arguments, ensure_ascii=False, default=str)})")
-
-    return both

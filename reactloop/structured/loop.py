@@ -16,8 +16,8 @@ from reactloop.base.errors import Cancelled, InputError
 from reactloop.base.notes import announce
 from reactloop.run.answer import Answer
 from reactloop.run.calls.registry import Delegate, ToolsByName
-from reactloop.run.events import Event, Listener
-from reactloop.run.supervision import current_caller, listening, supervision
+from reactloop.run.events import Event
+from reactloop.run.supervision import current_caller
 from reactloop.structured import streams
 from reactloop.structured.follow_up import turns_up_to
 from reactloop.structured.history import Turn
@@ -66,7 +66,6 @@ class ReActAgent(Options, Delegate):
         after: Answer | None = None,
         images: Iterable[Image] = (),
         output_type: Any = None,
-        listener: Listener | None = None,
         **unknown: Never,
     ) -> Answer:
         """Answer a question. The run stands alone, unless it is given `session` or `after`.
@@ -80,8 +79,7 @@ class ReActAgent(Options, Delegate):
                 raise InputError(NEEDS_SESSION)
             session = None
         history = self.history_for(session, after)
-        with listening(listener or supervision.get().listener):
-            return self.answer(Rounds(self, question, history, session, images, output_type))
+        return self.answer(Rounds(self, question, history, session, images, output_type))
 
     async def arun(self, question: str, **options: Any) -> Answer:
         """Do `run` for async code. Async tools and hooks run on the caller's event loop."""
