@@ -13,7 +13,7 @@ COLOURS = {"Thought": "cyan", "Action": "yellow", "Observation": "green", "Note"
 CSS_COLOURS = {
     "Thought": "#0b7285",
     "Action": "#b35c00",
-    "Observation": "#2b8a3e",
+    "Observation": "#1f7031",
     "Note": "#ae3ec9",
 }
 
