@@ -21,6 +21,7 @@ from reactloop.structured.loop import ReActAgent
 
 AgentFunction = Callable[..., Any]  # it takes a question, as react_agent does
 Agent = AgentFunction | ReActAgent  # or a ReActAgent's method `run`
+WITHOUT_TOOLS = "Answer the question from what you know."
 
 
 def adapted(agent: Agent) -> AgentFunction:
@@ -53,6 +54,9 @@ def as_function(agent: ReActAgent) -> AgentFunction:
         fresh.tools = tools
         fresh.desc = description_for(agent, tools)
         fresh.prompt = prompt
+        if prompt is None and agent.tools and not tools:
+            # The built-in instructions would order the model to use the tools that are gone.
+            fresh.prompt = f"{WITHOUT_TOOLS} {fresh.desc}".strip()
         fresh.verbose = verbose
         return fresh.run(question)
 

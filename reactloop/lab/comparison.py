@@ -125,6 +125,9 @@ class Comparison:
         """
 
         def run_task(side: Side, task: Task) -> Outcome:
+            earlier = side.results.get(task)
+            if earlier is not None and not earlier.failed:
+                return Outcome(earlier)
             outcome = side.runner.run(task, side.folder)
             side.results[task] = outcome.result
             if on_progress:
@@ -133,7 +136,7 @@ class Comparison:
 
         for side in self.sides:
             folders.claim(side.folder, side.runner.fingerprint)
-        work = [partial(run_task, side, task) for side, task in self.missing(take_turns)]
+        work = [partial(run_task, side, task) for side, task in self.in_order(take_turns)]
         batches.run_all(work, self.jobs, self.model_name, verbose)
 
         ablation = self.write_report(self.tasks)
@@ -141,17 +144,12 @@ class Comparison:
             folders.finish(self.folder)
         return ablation
 
-    def missing(self, take_turns: bool) -> list[tuple[Side, Task]]:
-        """Return the runs that have failed or have not been made, in the order to make them."""
-        missing = [
-            (side, task)
-            for side in self.sides
-            for task in self.tasks
-            if task not in side.results or side.results[task].failed
-        ]
+    def in_order(self, take_turns: bool) -> list[tuple[Side, Task]]:
+        """Return all the runs of both sides, in the order in which they are made."""
+        runs = [(side, task) for side in self.sides for task in self.tasks]
         if take_turns:
-            missing.sort(key=lambda pair: (pair[1].number - 1) // QUESTIONS_IN_A_TURN)
-        return missing
+            runs.sort(key=lambda run: (run[1].number - 1) // QUESTIONS_IN_A_TURN)
+        return runs
 
     def report(self) -> Ablation | None:
         """Write and return the report of the pairs that have ended, or None if there is none."""

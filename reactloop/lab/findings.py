@@ -9,7 +9,7 @@ from typing import Any
 from reactloop.base.text import printable, shorten
 from reactloop.lab import chance, report
 from reactloop.lab.effects import CLEAR, UNCLEAR, Effect, Pair, effects_in
-from reactloop.lab.measures import RIGHT_ANSWERS
+from reactloop.lab.measures import ANY_NOTE, ONE_NOTE, RIGHT_ANSWERS
 from reactloop.lab.results import Evaluation, aligned, failed_questions, side_by_side
 
 
@@ -88,7 +88,12 @@ class Ablation:
         """Describe each clear change, give the right answers, and say if chance may be at work."""
         first_label, second_label = self.sides
         clear = [effect for effect in self.effects.values() if effect.verdict == CLEAR]
-        sentences = [effect.sentence(second_label) for effect in clear]
+        names_a_note = any(effect.measure.name.startswith(ONE_NOTE) for effect in clear)
+        sentences = [
+            effect.sentence(second_label)
+            for effect in clear
+            if not (names_a_note and effect.measure.name == ANY_NOTE)  # that would say it again
+        ]
         right = self.effects[RIGHT_ANSWERS]
         if right.verdict == CLEAR:
             return sentences
@@ -106,12 +111,17 @@ class Ablation:
             sentences.append("Nothing that is measured differed between the two sides.")
         unclear = [effect for effect in others if effect.verdict == UNCLEAR]
         if unclear:
-            doubt = "whether that is chance" if differs else "whether it never does"
+            if not differs:
+                doubt = "rule out a difference"
+            elif right.differences:
+                doubt = "tell whether that is chance"
+            else:
+                doubt = "tell whether the other differences are chance"
             needed = min(
                 chance.questions_needed(*effect.split, right.questions, effect.tests)
                 for effect in unclear
             )
-            sentences.append(f"There are too few questions to tell {doubt}. Use {needed} or more.")
+            sentences.append(f"There are too few questions to {doubt}. Use {needed} or more.")
         elif differs:
             sentences.append("The difference is small, and chance could explain it.")
         return sentences

@@ -8,6 +8,8 @@ from reactloop.lab.results import Result
 from reactloop.lab.scoring.citations import names_a_source, without_citations
 
 RIGHT_ANSWERS = "Right answers"
+ANY_NOTE = "Runs with a note"
+ONE_NOTE = "Runs with the note"  # the note's name follows
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,9 @@ def measures_for(results: list[Result]) -> list[Measure]:
     ]
     for note in notes:
         test = partial(has_note, note)
-        measures.append(share(f"Runs with the note {note}", test, f"runs had the note {note}"))
+        measures.append(share(f"{ONE_NOTE} {note}", test, f"runs had the note {note}"))
     measures += [
-        share("Runs with a note", lambda result: bool(notes_of(result)), "runs had some note"),
+        share(ANY_NOTE, lambda result: bool(notes_of(result)), "runs had some note"),
         Measure("Steps", steps_in, "runs took more steps", "runs took fewer steps", "steps"),
     ]
     return measures

@@ -105,8 +105,9 @@ def test_the_headline_names_failed_questions_once_however_often_they_were_repeat
             raise ModelError("The server refused it.")
         return f"Final Answer: {product_in(messages)}"
 
-    headline = without_brief(model, limit=3, repeat=3).headline()
-    assert "Without rule 1, question 2 failed: ModelError: The server refused it." in headline
+    for _ in range(2):  # the second time, only the failed runs are made, and they fail again
+        headline = without_brief(model, limit=3, repeat=3, resume=True).headline()
+        assert "Without rule 1, question 2 failed: ModelError: The server refused it." in headline
 
 
 @pytest.mark.parametrize(("limit", "is_too_few"), [(1, True), (20, False)])
@@ -143,6 +144,8 @@ def test_a_structured_agent_loses_a_tool_and_the_order_to_use_it():
     ablate(agent, QUESTIONS, without="calculate", limit=1)
     assert ["calculate" in request for request in requests] == [True, False]
     assert "Be kind." in requests[1]
+    ablate(agent, QUESTIONS, without="tools", limit=1)
+    assert "tool" not in requests[-1]
     assert tools_of(agent) == tools_of(react_agent) == TOOLS
 
 
