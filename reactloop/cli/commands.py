@@ -171,7 +171,7 @@ def compare(given: Namespace) -> None:
 
 
 def web(given: Namespace) -> None:
-    """Open the lab in a browser: switch a part off, and see two runs side by side."""
+    """Open the lab in a browser, or a chat with your own agent."""
     from reactloop import page
 
     page.web(given.port, model=given.model, agent=given.agent)

@@ -12,7 +12,7 @@ from reactloop.lab import adapters
 from reactloop.lab import questions as question_files
 from reactloop.lab.comparison import Comparison
 from reactloop.lab.findings import Ablation
-from reactloop.lab.switches import Setup, switch_off
+from reactloop.lab.switches import switch_off
 from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.screens import emit
 
@@ -63,12 +63,3 @@ def ablate(
         saving = f"Saving to {comparison.folder}; if interrupted, {again}."
         emit(printable(f"{comparison.forecast()} {saving}"), sys.stderr)
     return comparison.run(verbose=verbose, take_turns=False)
-
-
-def contrast(
-    agent: adapters.Agent, questions: question_files.Source, sides: dict[str, Any], **options: Any
-) -> Ablation:
-    """Compare two sides, each a dict with a prompt and tools."""
-    setups = {label: Setup(side["prompt"], side["tools"], []) for label, side in sides.items()}
-    verbose = options.pop("verbose", True)
-    return Comparison(agent, questions, setups, **options).run(verbose=verbose)
