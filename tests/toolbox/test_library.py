@@ -3,10 +3,10 @@
 import json
 import re
 import unicodedata
-import zipfile
 
 import pytest
 from loopback import SAVED_AS, save
+from made_files import printed, save_pdf, save_word, word_paragraph
 
 from reactloop.toolbox.library import library_index, reading
 from tools import fetch_wikipedia, search_web
@@ -149,19 +149,8 @@ def test_french_and_chinese_notes(monkeypatch, query, title):
 def test_documents_are_read_and_every_other_file_is_named(monkeypatch, capsys):
     monkeypatch.setenv("REACT_LIBRARY", "pages")
     save("pages/Owls.html", "<h2>Diet</h2><p>Owls eat <b>voles</b>.</p><script>x</script>")
-    with zipfile.ZipFile("pages/Bats.docx", "w") as word:
-        kinds = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-        body = "<w:body><w:p><w:r><w:t>Bats eat moths.</w:t></w:r></w:p></w:body>"
-        word.writestr("word/document.xml", f'<w:document xmlns:w="{kinds}">{body}</w:document>')
-    drawn = "BT /F 12 Tf 9 50 Td (Newts eat worms.) Tj ET"
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-        "<</Type/Page/Parent 2 0 R/MediaBox[0 0 200 99]/Contents 4 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>",
-        f"<</Length {len(drawn)}>>\nstream\n{drawn}\nendstream",
-    ]
-    numbered = "".join(f"{n} 0 obj\n{part}\nendobj\n" for n, part in enumerate(objects, 1))
-    save("pages/Newts.pdf", f"%PDF-1.4\n{numbered}trailer\n<</Root 1 0 R>>\n%%EOF")
+    save_word("pages/Bats.docx", word_paragraph("Bats eat moths."))
+    save_pdf("pages/Newts.pdf", printed(["Newts eat worms."]))
     for name, text in {"slides.pptx": "x", "empty.md": "", "binary.txt": "PK\3\4\0\0"}.items():
         save(f"pages/{name}", text)
     for title, food in {"Owls": "voles", "Bats": "moths", "Newts": "worms"}.items():

@@ -2,7 +2,7 @@
 
 A folder goes through these files in turn:
 
-    reading.py         a file becomes text
+    reading.py         a file becomes text (conversion.py reads PDF, Word and HTML)
     structure.py       the text becomes paragraphs, tables and code, under their headings
     chunking.py        those become passages of a few sentences
     library_index.py   the passages are stored in SQLite, and kept up to date

@@ -5,18 +5,19 @@ import sys
 import threading
 import unicodedata
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from reactloop.base import cached, settings, threads
 from reactloop.base.errors import InputError
+from reactloop.base.files import is_disk_error
 from reactloop.base.notes import note
 from reactloop.base.text import encodable, printable, shorten
-from reactloop.toolbox.library import reading
+from reactloop.toolbox.library import conversion, reading
 from reactloop.toolbox.passages import TOKENIZER, WORD, for_index
 
 SAMPLE = Path(__file__).with_name("sample")
-INDEX_VERSION = 7  # raise it when the schema or the passages change, so that indexes are made again
+INDEX_VERSION = 9  # raise it when the schema or the passages change, so that indexes are made again
 SCHEMA = f"""
     PRAGMA user_version = {INDEX_VERSION};
     CREATE TABLE files(file PRIMARY KEY, stamp);
@@ -81,7 +82,7 @@ def stamps_of(source: Path) -> dict[str, str]:
         if is_folder and not reading.is_readable(path):
             stamps[path] = "not read"  # so a log file that grows changes nothing
         else:
-            stamps[path] = f"{modified} {size} {reading.can_convert_documents()}"
+            stamps[path] = f"{modified} {size} {conversion.is_installed()}"
     return stamps
 
 
@@ -116,11 +117,15 @@ def copy_last_index(db: sqlite3.Connection, source: Path) -> bool:
     """Copy this library's outdated index into `db`. Return whether there was one to copy."""
     # cached_database begins the name of each copy with this hash.
     for index in settings.folder("libraries").glob(f"{cached.short_hash(source)}-*.sqlite"):
-        # The file may be damaged, or another process may have just deleted it.
-        with suppress(sqlite3.Error), closing(connect_read_only(index)) as last:
-            if last.execute("PRAGMA user_version").fetchone() == (INDEX_VERSION,):
-                last.backup(db)
-                return True
+        try:
+            with closing(connect_read_only(index)) as last:
+                if last.execute("PRAGMA user_version").fetchone() == (INDEX_VERSION,):
+                    last.backup(db)
+                    return True
+        except sqlite3.Error as error:
+            # An index that is damaged, or that another process has just deleted, is passed over.
+            if index.exists() and is_disk_error(error):
+                raise
     return False
 
 
@@ -153,7 +158,7 @@ def add_file(db: sqlite3.Connection, path: Path, file: str, is_whole_library: bo
 
 def add_page(db: sqlite3.Connection, page: reading.Page, file: str, path_words: str) -> None:
     """Add a page. Its passages get consecutive rowids, in the order of the text."""
-    newest = db.execute("SELECT rowid FROM passages ORDER BY rowid DESC LIMIT 1").fetchone()
+    newest = db.execute("SELECT last_passage FROM pages ORDER BY rowid DESC LIMIT 1").fetchone()
     first = newest[0] + 1 if newest else 1
     last = first + len(page.passages) - 1
     db.execute(

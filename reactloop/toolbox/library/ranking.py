@@ -149,10 +149,3 @@ def possible_names(query: str) -> set[str]:
         for start in range(len(words))
         for length in range(1, LONGEST_NAME + 1)
     }
-
-
-def is_after_outage(observation: str) -> bool:
-    """Whether the library stood in because no service answered, and not for lack of a hit."""
-    given = re.search(r"\(offline library; (.*?)\)|^Error: (.*)\. The offline library", observation)
-    failures = (given[1] or given[2]).split("; ") if given else []
-    return bool(failures) and not any(failure.endswith(": no results") for failure in failures)

@@ -4,21 +4,14 @@ import html
 import json
 import re
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from reactloop.base.errors import InputError, missing_extra
-from reactloop.base.files import check_size, read_text
+from reactloop.base.errors import InputError
+from reactloop.base.files import read_text
 from reactloop.base.text import encodable, shorten
-from reactloop.toolbox.library import chunking, structure
+from reactloop.toolbox.library import chunking, conversion, structure
 from reactloop.toolbox.library.chunking import Passage
-
-if TYPE_CHECKING:
-    from markitdown import MarkItDown
 
 TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt")
 DOCUMENT_SUFFIXES = (".pdf", ".docx", ".html", ".htm")  # these need the extra `documents`
@@ -36,12 +29,6 @@ class Page:
     passages: list[Passage]
 
 
-@cache
-def can_convert_documents() -> bool:
-    """Return whether the package that reads PDF, Word and HTML is installed."""
-    return find_spec("markitdown") is not None
-
-
 def is_readable(file: str) -> bool:
     """Return whether a file in a folder is of a kind that the library reads."""
     return file.lower().endswith(TEXT_SUFFIXES + DOCUMENT_SUFFIXES)
@@ -55,8 +42,10 @@ def read_page(path: Path, problems: list[Problem]) -> Page:
     suffix = path.suffix.lower()
     if suffix in TEXT_SUFFIXES:
         text = SOURCE_LINE.sub("", read_plain_text(path, problems))
+    elif suffix == ".pdf":
+        text = read_pdf(path, problems)
     elif suffix in DOCUMENT_SUFFIXES:
-        text = convert_to_markdown(path)
+        text = conversion.to_markdown(path)
     else:
         suffixes = ", ".join(TEXT_SUFFIXES + DOCUMENT_SUFFIXES)
         raise InputError(f"Only {suffixes} are read. Save it as one of those.")
@@ -67,8 +56,6 @@ def read_page(path: Path, problems: list[Problem]) -> Page:
         passages = [Passage(title)]
     if not passages:
         raise InputError("It holds no text. If it is a scan, run it through text recognition.")
-    if suffix == ".pdf":
-        problems.extend(scanned_pages(path))
     return Page(title or encodable(path.stem.replace("_", " ")), passages)
 
 
@@ -96,46 +83,15 @@ def read_plain_text(path: Path, problems: list[Problem]) -> str:
     return read_text(path, on_guess=lambda sentence: problems.append(("encoding", sentence)))
 
 
-def convert_to_markdown(path: Path) -> str:
-    """Return the text of a PDF, Word or HTML file, as Markdown."""
-    if not can_convert_documents():
-        raise InputError(missing_extra("documents"))
-    check_size(path)
-    try:
-        return encodable(converter().convert_local(path).markdown)
-    except Exception as error:  # the reader of each format has errors of its own
-        raise InputError(f"{shorten(str(error), 150)} Save it again, or as text.") from None
-
-
-@cache
-def converter() -> "MarkItDown":
-    """Return the one converter. It is slow to import and to make."""
-    from markitdown import MarkItDown
-
-    return MarkItDown()
-
-
-def scanned_pages(path: Path) -> list[Problem]:
-    """Return a problem that names the pages of a PDF that show something, but have no text."""
-    import pypdfium2
-
-    numbers = []
-    try:
-        with closing(pypdfium2.PdfDocument(path)) as pdf:
-            for number, page in enumerate(pdf, 1):
-                has_text = bool(page.get_textpage().get_text_bounded().strip())
-                is_blank = next(page.get_objects(), None) is None
-                if not has_text and not is_blank:
-                    numbers.append(str(number))
-                page.close()
-    except pypdfium2.PdfiumError:
-        return [("scan", f"{path.name} is damaged, so some of its pages may not have been read.")]
-
-    if not numbers:
-        return []
-    pages = "page" if len(numbers) == 1 else "pages"
-    sentence = (
-        f"No text was found on {pages} {shorten(', '.join(numbers), 80)} of {path.name}. "
-        "A scanned page must first go through text recognition."
-    )
-    return [("scan", sentence)]
+def read_pdf(path: Path, problems: list[Problem]) -> str:
+    """Return a PDF's text. If some of its pages are scans, add that to `problems`."""
+    text, scanned_pages = conversion.read_pdf(path)
+    if scanned_pages:
+        pages = "page" if len(scanned_pages) == 1 else "pages"
+        numbers = shorten(", ".join(map(str, scanned_pages)), 80)
+        sentence = (
+            f"No text was found on {pages} {numbers} of {path.name}. "
+            "A scanned page must first go through text recognition."
+        )
+        problems.append(("scan", sentence))
+    return text

@@ -27,6 +27,7 @@ SETTING = re.compile(r"(?P<key>[\w.\"'-]+(?: [\w-]+){0,2}) ?[:=](?P<value>.*)")
 HEADING_WITH_NO_BREAK_SPACE = re.compile(r"^(#{1,6})\u00a0", re.MULTILINE)
 # import Tabs from "@theme/Tabs", export const year = 2024, or {/* a comment */}
 MDX_CODE = re.compile(r"import |export |\{/\*.*\*/\}\Z", re.DOTALL)
+CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # lxml refuses these
 
 
 @dataclass
@@ -80,6 +81,9 @@ def parser_for(suffix: str) -> "MarkdownIt":
     if suffix not in MARKDOWN_SUFFIXES:
         # In plain text, "<name>" and "[1]: Smith" are words to keep, and an indent is layout.
         parser.disable(["html_block", "html_inline", "reference", "code"])
+    if suffix == ".pdf":
+        # The converter marks only tables. A line that begins with "#" was printed that way.
+        parser.disable(["heading", "lheading", "blockquote", "fence"])
     if suffix == ".mdx":
         parser.disable("code")  # MDX indents the text inside its components
     return parser
@@ -153,7 +157,7 @@ def html_blocks(source: str) -> Iterator[Block]:
     """Yield the text, the tables and the code of some HTML that stands in a Markdown file."""
     import lxml.html
 
-    root = lxml.html.fromstring(f"<div>{source}</div>")
+    root = lxml.html.fromstring(f"<div>{CONTROL_CHARACTER.sub(' ', source)}</div>")
     for element in root.xpath(".//script | .//style"):
         element.drop_tree()
     for element in root.xpath(".//br | .//p | .//div | .//li | .//summary"):
