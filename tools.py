@@ -29,15 +29,17 @@ def search_web(query: str) -> str:
     if not query.strip():
         return 'Error: the query is empty. Give a few words, such as "Nile length".'
     failures = []
-    for engine in [] if offline() else web.engines():
-        try:
-            return web.format_hits(web.ask(engine, query))
-        except ToolError as failure:
-            failures.append(str(failure))
-            note("fallback", str(failure))
+    if not offline():
+        for engine in web.engines():
+            try:
+                return web.format_hits(web.ask(engine, query))
+            except ToolError as failure:
+                failures.append(str(failure))
+                note("fallback", str(failure))  # shown to you, and not to the model
 
-    origin = library.origin(failures)
-    if hits := library.search(query):
+    origin = library.origin(failures)  # "(offline library)", with the reasons if the web failed
+    hits = library.search(query)
+    if hits:
         return f"{origin}\n{web.format_hits(hits)}"
     return f"Error: no results {origin}. Try other words, or say in a Final Answer what is missing."
 
@@ -51,7 +53,8 @@ def fetch_wikipedia(title: str) -> str:
     failures = []
     if not offline():
         try:
-            if page := wiki.fetch(title):
+            page = wiki.fetch(title)
+            if page:
                 return article.excerpt(page, topic)
             return article.not_found(title, wiki.near_titles(title))
         except ToolError as failure:
@@ -59,9 +62,10 @@ def fetch_wikipedia(title: str) -> str:
             note("fallback", str(failure))
 
     origin = library.origin(failures)
-    if page := library.fetch(title):
+    page = library.fetch(title)
+    if page:
         return f"{origin}\n{article.excerpt(page, topic, beside=origin)}"
-    if failures:  # the article may well exist
+    if failures:  # Wikipedia did not answer, so the article may still exist
         return f"Error: {failures[0]}. The offline library lacks that page. Try search_web."
     return f"{article.not_found(title, library.near_titles(title))} {origin}"
 
@@ -113,6 +117,7 @@ def execute_python(code: str) -> str:
 
 TOOLS = [search_web, fetch_wikipedia, calculate]
 
-# None of them changes anything, so a call may be retried. And tools=["calculate"] now finds one.
+# These tools change nothing, so a failed call may be tried again.
+# A registered tool can also be chosen by its name, as in tools=["calculate"].
 for tool in [*TOOLS, execute_python]:
     register_tool(tool, read_only=True)

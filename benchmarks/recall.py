@@ -7,7 +7,9 @@ It needs the extra `memory`, and uses the practice questions, as they are, for q
 
 import argparse
 import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 from answers import paired, questions_of
@@ -17,23 +19,35 @@ from reactloop.models import vectors
 from reactloop.models.local.embedded import EmbeddedModel
 
 
+def finds_answer(search: Callable[[str], str], row: dict[str, Any]) -> bool:
+    """Return whether the hits for a question hold one of its answers."""
+    hits = search(row["question"]).lower()
+    return any(answer.lower() in hits for answer in row["answers"])
+
+
 def main() -> None:
+    """Print the recall on SQuAD and on HotpotQA."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     os.environ["REACT_OBSERVATION_CHARS"] = str(EmbeddedModel.observation_chars)
+    vectors.load()  # offline, the tool would not fetch the encoder, and would search by words alone
     for name in ("squad", "hotpotqa"):
         rows = questions_of(data, name, 1000, practice=True)
         rows = [row for row in rows if row["answers"][0] not in ("yes", "no")]
+        pages = data / f"{name}_pages.jsonl"
         with patch.object(vectors, "is_installed", return_value=False):
-            by_words = documents_tool(data / f"{name}_pages.jsonl")
-        words, both = (
-            [any(a.lower() in search(r["question"]).lower() for a in r["answers"]) for r in rows]
-            for search in (by_words, documents_tool(data / f"{name}_pages.jsonl"))
+            search_by_words = documents_tool(pages)
+        search_with_meaning = documents_tool(pages)
+
+        by_words = [finds_answer(search_by_words, row) for row in rows]
+        with_meaning = [finds_answer(search_with_meaning, row) for row in rows]
+        gained, lost, p_value = paired(with_meaning, by_words)
+        print(
+            f"{name}, of {len(rows)}: by words {sum(by_words)}, with meaning {sum(with_meaning)}; "
+            f"gained {gained}, lost {lost}, p = {p_value:.2g}",
+            flush=True,
         )
-        gained, lost, p = paired(both, words)
-        print(f"{name}, of {len(rows)}: by words {sum(words)}, with meaning {sum(both)};", end=" ")
-        print(f"gained {gained}, lost {lost}, p = {p:.2g}", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,15 +16,18 @@ from tools import search_web
 
 
 def seconds_to_search(query: str) -> float:
+    """Return how long one call of search_web takes."""
     started = time.perf_counter()
     search_web(query)
     return time.perf_counter() - started
 
 
 def main() -> None:
+    """Print the time of the first search, which builds the index, and of 100 more."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    queries = [row["question"] for row in questions_of(parser.parse_args().data, "hotpotqa", 101)]
+    data = parser.parse_args().data
+    queries = [row["question"] for row in questions_of(data, "hotpotqa", 101)]
     with tempfile.TemporaryDirectory() as home:
         os.environ["REACT_HOME"] = home  # so that there is no index yet
         first, *later = map(seconds_to_search, queries)

@@ -1,9 +1,10 @@
-"""Before a class: is the model there, and each tool?"""
+"""`reactloop check`: trying the model, the library and each tool before a class."""
 
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.util import find_spec
+from typing import Literal
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError
@@ -15,36 +16,44 @@ from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.calls.signature import Function, Tool
 from reactloop.run.screens import choose
 from reactloop.toolbox import library
+from reactloop.toolbox.library.fallback import FALLBACK_PREFIX
 
-NETWORK = "Check the network or the proxy, or set REACT_OFFLINE=1 to use the library alone."
-CURES = {
-    "search_web": f"{NETWORK} A TAVILY_API_KEY adds another engine.",
-    "fetch_wikipedia": f"{NETWORK} REACT_WIKIPEDIA_URL must name an api.php.",
+NETWORK_ADVICE = "Check the network or the proxy, or set REACT_OFFLINE=1 to use the library alone."
+ADVICE = {
+    "search_web": f"{NETWORK_ADVICE} A TAVILY_API_KEY adds another engine.",
+    "fetch_wikipedia": f"{NETWORK_ADVICE} REACT_WIKIPEDIA_URL must name an api.php.",
+    "calculate": "Compare it with a fresh copy from `reactloop new`.",
     "execute_python": "Run: pip install --force-reinstall pydantic-monty",
 }
-Finding = tuple[str, str]  # "ok", "warning", "FAILED" or "not tried", and the details
+Finding = tuple[Literal["ok", "warning", "FAILED", "not tried"], str]  # the state, and the details
 
 
-def check(tools: Iterable[Function], *, llm: LLM = None) -> bool:
-    """Try each part and say how to mend what fails. True if nothing failed."""
+def check(tools: Iterable[Function], *, llm: LLM | None = None) -> bool:
+    """Try each part, and say how to fix what fails. Return whether nothing failed."""
     trials: dict[str, Callable[[], Finding]] = {
         "model": partial(try_model, llm),
         "library": try_library,
     }
-    trials |= {name: partial(try_tool, tool) for name, tool in ToolsByName(tools).items()}
-    screen, healthy = choose(), True
+    for name, tool in ToolsByName(tools).items():
+        trials[name] = partial(try_tool, tool)
+
+    screen = choose()
+    is_healthy = True
     for name, trial in trials.items():
         try:
             state, details = trial()
         except (ModelError, InputError) as error:
             state, details = "FAILED", str(error)
         screen.line(name, settings.without_keys(f"{state}. {details}"))
-        healthy &= state != "FAILED"
-    return healthy
+        if state == "FAILED":
+            is_healthy = False
+    return is_healthy
 
 
-def try_model(llm: LLM) -> Finding:
-    model, started = load_model(llm), time.perf_counter()
+def try_model(llm: LLM | None) -> Finding:
+    """Ask the model for one word."""
+    model = load_model(llm)
+    started = time.perf_counter()
     reply = model([{"role": "user", "content": "Reply with the one word: ready"}])
     if not reply.strip():
         return "FAILED", f"{model.name} sent an empty reply. Set REACT_MODEL to a chat model."
@@ -52,29 +61,40 @@ def try_model(llm: LLM) -> Finding:
 
 
 def try_library() -> Finding:
-    found = f"{len(library.titles()):,} pages in {settings.get('REACT_LIBRARY', 'the sample')}."
-    unread = library.problems()
-    return "warning" if unread else "ok", "\n".join([found, *unread])
+    """Index the offline library, and name the files that it could not read well."""
+    summary = f"{len(library.titles()):,} pages in {settings.get('REACT_LIBRARY', 'the sample')}."
+    problems = library.problems()
+    if problems:
+        return "warning", "\n".join([summary, *problems])
+    return "ok", summary
 
 
 def try_tool(tool: Tool) -> Finding:
-    subject = library.titles()[0] if settings.offline() else "Alan Turing"
-    samples = {
-        "search_web": subject,
-        "fetch_wikipedia": subject,
-        "calculate": "294 / 7",
-        "execute_python": "6 * 7",
-    }
-    if tool.name not in samples:
+    """Call one of the shipped tools with a sample argument. A user's own tool is not called."""
+    if tool.name not in ADVICE:
         return "not tried", "It is your own, and a call might change something."
     if tool.name == "execute_python" and not find_spec("pydantic_monty"):
         return "not tried", "It needs pydantic-monty, which is not installed."
-    with assigned(note_taker, lambda name, detail: True):  # the result tells all that matters
-        (call := Call(tool, {tool.argument_names[0]: samples[tool.name]})).start()
+
+    call = Call(tool, {tool.argument_names[0]: sample_argument(tool.name)})
+    # Notes are hidden, because the result says all that matters here.
+    with assigned(note_taker, lambda name, detail: True):
+        call.start()
         result = call.result()
-    cure = CURES.get(tool.name, "Compare it with a fresh copy from `reactloop new`.")
+
+    advice = ADVICE[tool.name]
     if result.startswith("Error:"):
-        return "FAILED", f"{shorten(result, 200)} {cure}"
-    if result.startswith("(offline library;"):
-        return "warning", f"It fell back to the {result.splitlines()[0].strip('()')}. {cure}"
+        return "FAILED", f"{shorten(result, 200)} {advice}"
+    if result.startswith(FALLBACK_PREFIX):
+        origin = result.splitlines()[0].strip("()")
+        return "warning", f"It fell back to the {origin}. {advice}"
     return "ok", shorten(result, 70)
+
+
+def sample_argument(tool_name: str) -> str:
+    """Return an argument for which a shipped tool should succeed."""
+    if tool_name == "calculate":
+        return "294 / 7"
+    if tool_name == "execute_python":
+        return "6 * 7"
+    return library.titles()[0] if settings.offline() else "Alan Turing"

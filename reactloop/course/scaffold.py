@@ -1,4 +1,4 @@
-"""A student's own copy of the course."""
+"""`reactloop new`: making a student's own copy of the course."""
 
 from os import PathLike
 from pathlib import Path
@@ -7,38 +7,46 @@ from reactloop.base.errors import InputError
 from reactloop.base.files import replacing
 
 HERE = Path(__file__).parent
-ROOT, KIT = HERE.parents[1], HERE / "kit"
+KIT = HERE / "kit"
 THREE_FILES = ["prompt.md", "tools.py", "agent.py"]
-COURSE = [
-    "test_tools.py",
-    "test_react_Tokyo.py",
-    "test_react_NewYork.py",
-    "test_react_weather.py",
-    "test_react_mail.py",
-    "tutorial.ipynb",
-    ".env.example",
-]
+COURSE_PATTERNS = ["test_*.py", "draft_then_check.py", "tutorial.ipynb", ".env.example", "docs/*.*"]
+NOT_FOR_STUDENTS = (
+    "teachers.md",  # it has the answers
+    "smollm2-tools.jinja",  # a chat template for the project's own tests
+)
 
 
 def new(folder: str | PathLike[str]) -> list[Path]:
-    """Write the files that the folder lacks, and return them. The others are never touched."""
-    course = HERE / "shipped" if (HERE / "shipped").is_dir() else ROOT  # a wheel, or a clone
-    # In a clone, the three files at the top are the ones that their owner edits and breaks.
-    sources = {name: HERE / "originals" / f"{name}.txt" for name in THREE_FILES}
-    kit = (path for path in sorted(KIT.rglob("*.*")) if "__pycache__" not in path.parts)
-    sources |= {str(path.relative_to(KIT)): path for path in kit}
-    sources |= {name: course / name for name in COURSE}
-    pages = sorted(course.glob("docs/*.*"))  # the teachers' has the answers
-    sources |= {f"docs/{page.name}": page for page in pages if page.name != "teachers.md"}
+    """Write the course's files that a folder lacks, and return them. No file is overwritten."""
     written = []
     try:
-        for name, source in sources.items():
-            if not (target := Path(folder, name)).exists() and not target.is_symlink():
-                with replacing(target) as draft:  # half a file would pass for the student's work
-                    draft.write_bytes(source.read_bytes())
-                written.append(target)
+        for name, source in course_files().items():
+            target = Path(folder, name)
+            if target.exists() or target.is_symlink():
+                continue
+            with replacing(target) as draft:  # half a file would pass for the student's work
+                draft.write_bytes(source.read_bytes())
+            written.append(target)
     except OSError as error:
         raise InputError(
             f"Cannot write to {folder}: {error.strerror}. Choose another folder."
         ) from None
     return written
+
+
+def course_files() -> dict[Path, Path]:
+    """Return each file's path in a student's folder, with the path that it is copied from."""
+    # In a clone, the three files at the top may have been edited, so the originals are copied.
+    sources = {Path(name): HERE / "originals" / f"{name}.txt" for name in THREE_FILES}
+    for path in sorted(KIT.rglob("*.*")):
+        if "__pycache__" not in path.parts:
+            sources[path.relative_to(KIT)] = path
+
+    # A wheel has the exercises and the docs in shipped/. A clone has them at its top.
+    top = HERE / "shipped" if (HERE / "shipped").is_dir() else HERE.parents[1]
+    for pattern in COURSE_PATTERNS:
+        for path in sorted(top.glob(pattern)):
+            if path.name not in NOT_FOR_STUDENTS:
+                # After `reactloop new .` in a clone, its top also has the kit's own test files.
+                sources.setdefault(path.relative_to(top), path)
+    return sources

@@ -1,4 +1,11 @@
-"""What the tools need in real life: notation, HTML, networks, a library and a sandbox."""
+"""What the tools in tools.py stand on.
+
+web.py        the search engines, for search_web
+wikipedia/    Wikipedia's API and HTML, for fetch_wikipedia
+library/      the offline library, which both fall back on, and search_documents
+calculator/   the numbers and notation of calculate
+sandbox.py    the interpreter of execute_python
+"""
 
 import sqlite3
 from collections.abc import Callable
@@ -31,15 +38,15 @@ P = ParamSpec("P")
 
 
 def errors_as_text(tool: Callable[P, str]) -> Callable[P, str]:
-    """A ToolError, a bad setting or a full disk becomes the tool's result: "Error: ..."."""
+    """Make a tool return "Error: ..." for a ToolError, a bad setting or a disk that fails."""
 
     @wraps(tool)
-    def guarded(*arguments: P.args, **named: P.kwargs) -> str:
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> str:
         try:
-            return tool(*arguments, **named)
+            return tool(*args, **kwargs)
         except (ToolError, InputError) as failure:
             return f"Error: {failure}"
         except (OSError, sqlite3.Error) as failure:
             return f"Error: {failure}. Check the folder that REACT_HOME names, and its free space."
 
-    return guarded
+    return wrapper

@@ -12,7 +12,7 @@ from reactloop import InputError
 from reactloop.course import marking
 from reactloop.lab import questions
 from reactloop.run import screens
-from tools import search_web
+from tools import fetch_wikipedia, search_web
 
 SOLUTION = (ROOT / "reactloop/course/solution.py").read_text(encoding="utf-8")
 
@@ -20,7 +20,8 @@ SOLUTION = (ROOT / "reactloop/course/solution.py").read_text(encoding="utf-8")
 def test_new_never_overwrites_and_leaves_out_the_solution():
     names = {path.name for path in reactloop.new("mine")}
     assert "my_agent.py" in names
-    assert "solution.py" not in names
+    assert {script.name for script in ROOT.glob("*.py")} <= names
+    assert not names & {"solution.py", "teachers.md", "smollm2-tools.jinja"}
     Path("mine/prompt.md").write_text("Mine.")
     Path("mine/tools.py").unlink()
     assert reactloop.new("mine") == [Path("mine/tools.py")]
@@ -99,16 +100,25 @@ def test_the_keys_follow_from_the_library():
     assert len(heights) == 10
     assert f"{sum(heights) / 10:.1f} m" in keys
     assert f"{tokyo / paris:.2f} times" in keys
-    for question in questions.load("comparisons"):
-        pages = re.findall(r"(?:is|of|in|than) (?:the )?([A-Z]\w+(?: [A-Z]\w+)?)", question.text)
-        texts = (
-            next(ROOT.glob(f"reactloop/toolbox/sample/{p.replace(' ', '_')}.md")).read_text("utf-8")
-            for p in pages
-        )
-        first, second = (
-            [float(n.replace(",", "")) for n in re.findall(r"\d[\d,]*\.?\d*", t)] for t in texts
-        )
-        assert float(question.answers[0]) in [round(a / b, 3) for a in first for b in second if b]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "pattern"),
+    [
+        ("Mount Everest", "Ben Nevis", r"([\d,.]+) metres"),
+        ("London", "Madrid", r"population .*?(\d,\d{3},\d{3})"),
+        ("Nile", "Seine", r"([\d,]+) km"),
+        ("Burj Khalifa", "Eiffel Tower", r"([\d,.]+) metres"),
+        ("Japan", "New Zealand", r"(\d+,\d{3},\d{3})"),
+    ],
+)
+def test_the_keys_of_the_comparisons_follow_from_the_library(first, second, pattern):
+    def figure(subject):
+        return float(re.search(pattern, fetch_wikipedia(subject))[1].replace(",", ""))
+
+    (question,) = (row for row in questions.load("comparisons") if first in row.text)
+    assert second in question.text
+    assert float(question.answers[0]) == round(figure(first) / figure(second), 3)
 
 
 def test_one_numbering():

@@ -20,84 +20,98 @@ API = "https://en.wikipedia.org/w/api.php"
 CACHE_SECONDS = 24 * 3600
 MAX_PAGE_BYTES = 30_000_000
 NEAR_TITLES = 5
-at_once = threading.Semaphore(3)  # Wikimedia's limit
+MISSING_PAGE_CODES = ("missingtitle", "invalidtitle", "pagecannotexist")
+request_slots = threading.Semaphore(3)  # Wikimedia allows three requests at once
+
+Json = dict[str, Any]  # the parameters of a request, or the API's reply
 
 
 def fetch(title: str) -> Article | None:
-    """The article of exactly this title, or of one that differs only in letter case."""
-    if article := parse(title):
+    """Return the article with this title, in any letter case, or None if there is none."""
+    article = fetch_exact(title)
+    if article:
         return article
     for near in near_titles(title):
         if near.casefold() == title.casefold():
             note("title_case", f"{title!r} was read as {near!r}")
-            return parse(near)
+            return fetch_exact(near)
     return None
 
 
-def parse(title: str) -> Article | None:
-    from reactloop.toolbox.wikipedia import wiki_html
+def fetch_exact(title: str) -> Article | None:
+    """Return the article with exactly this title, or the article that it redirects to."""
+    from reactloop.toolbox.wikipedia import wiki_html  # it imports lxml, which is slow
 
     if "#" in title:  # MediaWiki would read "C#" as "C"
         return None
-    page = get(
-        {"action": "parse", "page": title, "redirects": 1, "prop": "text|properties"}
-        | dict.fromkeys(("disableeditsection", "disabletoc", "disablelimitreport"), 1)
-    ).get("parse")
+    reply = call_api(
+        {
+            "action": "parse",
+            "page": title,
+            "redirects": 1,
+            "prop": "text|properties",
+            "disableeditsection": 1,
+            "disabletoc": 1,
+            "disablelimitreport": 1,
+        }
+    )
+    page = reply.get("parse")
     if not page:
         return None
-    return wiki_html.read(
-        page["title"], page["text"], "disambiguation" in page.get("properties", {})
-    )
+    is_disambiguation = "disambiguation" in page.get("properties", {})
+    return wiki_html.read(page["title"], page["text"], is_disambiguation)
 
 
 def near_titles(title: str) -> list[str]:
+    """Return the titles that Wikipedia's search finds for these words, or for a better spelling."""
     from wikipedia import wikipedia
 
     # The package's own request has no timeout or status check, and a User-Agent that is throttled.
     wikipedia._wiki_request = search_request
-    titles, spelling = wikipedia.search.fn(title, results=NEAR_TITLES, suggestion=True)
+    search = wikipedia.search.fn  # the function without the package's cache, which never expires
+    titles, spelling = search(title, results=NEAR_TITLES, suggestion=True)
     if spelling and not titles:
-        titles = wikipedia.search.fn(spelling, results=NEAR_TITLES) or [spelling]
+        titles = search(spelling, results=NEAR_TITLES) or [spelling]
     return list(titles)
 
 
-def search_request(parameters: dict[str, Any]) -> dict[str, Any]:
-    query = get({"action": "query"} | parameters).get("query", {})
-    info = query.get("searchinfo", {})  # the package fails on one that holds no suggestion
-    return {
-        "query": {"search": query.get("search", []), "searchinfo": "suggestion" in info and info}
-    }
+def search_request(parameters: Json) -> Json:
+    """Make a search for the package `wikipedia`, and return the reply in the form that it reads."""
+    query = call_api({"action": "query"} | parameters).get("query", {})
+    result = {"search": query.get("search", [])}
+    if "suggestion" in query.get("searchinfo", {}):  # the package fails on one with no suggestion
+        result["searchinfo"] = query["searchinfo"]
+    return {"query": result}
 
 
-def get(parameters: dict[str, Any]) -> dict[str, Any]:
+def call_api(parameters: Json) -> Json:
+    """Return the API's reply, from the cache if it is there. A missing page gives {}."""
     url = settings.get("REACT_WIKIPEDIA_URL", API)
     parameters = parameters | {"format": "json", "formatversion": 2}
-    name = hashlib.sha256(json.dumps([url, parameters]).encode()).hexdigest()
-    with suppress(OSError, ValueError):  # not cached, or damaged
-        file = settings.folder("wikipedia") / f"{name}.json"
-        if is_fresh(file):
-            return dict(json.loads(file.read_text(encoding="utf-8")))
+    cache_name = hashlib.sha256(json.dumps([url, parameters]).encode()).hexdigest() + ".json"
+    cached_reply = read_cache(cache_name)
+    if cached_reply:
+        return cached_reply
 
-    data = network.request("Wikipedia", lambda: download(url, parameters))
-    if not isinstance(data, dict) or not data.keys() & {"parse", "query", "error"}:
+    reply = network.request("Wikipedia", lambda: download(url, parameters))
+    if not isinstance(reply, dict) or not reply.keys() & {"parse", "query", "error"}:
         raise ToolError("Wikipedia sent no page; check that REACT_WIKIPEDIA_URL names an api.php")
-    if error := data.get("error"):  # these come with HTTP 200
+    error = reply.get("error")  # the API's own errors come with HTTP 200
+    if error:
         code = error.get("code") if isinstance(error, dict) else error
-        if code not in ("missingtitle", "invalidtitle", "pagecannotexist"):
+        if code not in MISSING_PAGE_CODES:
             raise ToolError(f"Wikipedia: refused with {code}")
         return {}
-    with suppress(OSError, InputError):  # a full disk must not lose the page
-        folder = settings.folder("wikipedia")
-        write_text(folder / f"{name}.json", json.dumps(data))
-        remove_expired(folder)
-    return data
+    write_cache(cache_name, reply)
+    return reply
 
 
-def download(url: str, parameters: dict[str, Any]) -> Any:
+def download(url: str, parameters: Json) -> object:
+    """Send one request to the API, and return its JSON."""
     from reactloop.base import https
 
     headers = {"User-Agent": network.user_agent()}
-    with at_once:
+    with request_slots:
         response = https.send(
             "GET", url, params=parameters, headers=headers, timeout=network.TIMEOUT
         )
@@ -107,12 +121,31 @@ def download(url: str, parameters: dict[str, Any]) -> Any:
     return response.json()
 
 
+def read_cache(name: str) -> Json | None:
+    """Return a saved reply, or None if it is missing, too old or damaged."""
+    with suppress(OSError, InputError, ValueError):
+        file = settings.folder("wikipedia") / name
+        if is_fresh(file):
+            return dict(json.loads(file.read_text(encoding="utf-8")))
+    return None
+
+
+def write_cache(name: str, reply: Json) -> None:
+    """Save a reply if the disk allows it. A full disk must not cost the agent its page."""
+    with suppress(OSError, InputError):
+        folder = settings.folder("wikipedia")
+        write_text(folder / name, json.dumps(reply))
+        remove_expired(folder)
+
+
 def is_fresh(file: Path) -> bool:
+    """Return whether a saved reply is new enough to use."""
     return time.time() - file.stat().st_mtime < CACHE_SECONDS
 
 
-@cache  # once in a process
+@cache  # so that it runs once in a process
 def remove_expired(folder: Path) -> None:
+    """Delete the saved replies that are too old to use."""
     for file in folder.iterdir():
         if not is_fresh(file):
             file.unlink()

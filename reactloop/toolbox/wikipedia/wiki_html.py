@@ -1,146 +1,201 @@
-"""From a MediaWiki page's HTML to an Article: prose, infobox and tables."""
+"""Reading a MediaWiki page's HTML into an Article: its prose, its infobox and its tables."""
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import lxml.html
+from lxml.html import HtmlElement
 
 from reactloop.toolbox.wikipedia.article import Article, Table
 
-CLUTTER = frozenset(
+CLUTTER_TAGS = ("style", "script", "figure")
+CLUTTER_CLASSES = frozenset(
     "reference references reflist mw-references-wrap sortkey navbox vertical-navbox "
     "sidebar hatnote metadata ambox noprint mw-editsection toc thumb gallery "
     "shortdescription mw-empty-elt geo-nondefault geo-multi-punct mw-cite-backlink".split()
 )
-HEADINGS = ("h2", "h3", "h4")
-BACK_MATTER = {
+HEADING_TAGS = ("h2", "h3", "h4")
+PROSE_TAGS = ("p", "li", "dd")
+SEPARATING_TAGS = ("br", "li", "div", "p", "td", "th")  # on screen, these keep words apart
+SKIPPED_SECTIONS = (
     "references",
     "notes",
     "external links",
     "see also",
     "further reading",
     "bibliography",
-}
+)
 MAX_COLUMNS = 100
-Element = Any
+
+DATA_TABLE_CLASS = re.compile("infobox|wikitable|sortable")  # other tables only lay out the page
+HIDDEN_STYLE = re.compile(r"display: ?none")
+NAMESPACE = re.compile(r"[\w ]+:\S")  # "Help:Contents" is no article, but "Alien: Earth" is
+TEX_WRAPPER = re.compile(r"\A\{\\(?:display|text)style(.*)\}\Z", re.DOTALL)  # {\displaystyle x^2}
+EXPONENT = re.compile(r"[-−]?\d+")
+SPACE_AT_PUNCTUATION = re.compile(r" (?=[,;.)](?!\d))|(?<=\() ")  # as in "( born 1912 ) ,"
 
 
 def read(title: str, html: str, is_disambiguation: bool = False) -> Article:
-    root: Element = lxml.html.fromstring(f"<div>{html}</div>")
-    declutter(root)
+    """Return the article that a page's HTML holds."""
+    root = lxml.html.fromstring(f"<div>{html}</div>")
+    replace_formulas(root)
+    remove_clutter(root)
     if is_disambiguation:
-        links = root.xpath(".//li//a[@title][not(contains(@class, 'new'))]/@title")
-        # not Help:..., Special:...
-        titles = [link for link in links if not re.match(r"[\w ]+:\S", link)]
-        return Article(title, choices=list(dict.fromkeys(map(str, titles))))
-    article, heading = Article(title), ""
+        return Article(title, choices=offered_titles(root))
+
+    article = Article(title)
+    heading = ""
     for element in blocks(root):
-        if element.tag in HEADINGS:
+        if element.tag in HEADING_TAGS:
             heading = text_of(element)
-        elif heading.casefold() in BACK_MATTER:
+        elif heading.casefold() in SKIPPED_SECTIONS:
             continue
-        elif element.tag != "table":
-            if text := text_of(element):
+        elif element.tag in PROSE_TAGS:
+            text = text_of(element)
+            if text:
                 article.paragraphs.append((heading, text))
         elif "infobox" in element.get("class", ""):
-            article.facts += facts(element)
-        elif (found := table(element, heading)).rows:
-            article.tables.append(found)
+            article.facts.extend(infobox_facts(element))
+        else:
+            table = read_table(element, heading)
+            if table.rows:
+                article.tables.append(table)
     return article
 
 
-def declutter(root: Element) -> None:
-    for formula in root.xpath("//*[contains(@class, 'mwe-math-element')]"):  # its MathML is hidden
-        written = formula.xpath(".//@alttext | .//annotation/text() | .//img/@alt")
-        tex = str(written[0] if written else formula.text_content()).strip()
+def replace_formulas(root: HtmlElement) -> None:
+    """Replace each formula by its TeX source. The formula itself is an image and hidden MathML."""
+    for formula in root.xpath("//*[contains(@class, 'mwe-math-element')]"):
+        sources = formula.xpath(".//@alttext | .//annotation/text() | .//img/@alt")
+        tex = str(sources[0] if sources else formula.text_content()).strip()
         formula.clear(keep_tail=True)
-        formula.text = re.sub(r"(?s)\A\{\\(?:display|text)style(.*)\}\Z", r"\1", tex).strip()
+        formula.text = TEX_WRAPPER.sub(r"\1", tex).strip()
+
+
+def remove_clutter(root: HtmlElement) -> None:
+    """Remove footnote marks, menus and hidden parts, and make the rest readable as plain text."""
     for element in list(root.iter(lxml.html.etree.Element)):
-        hidden = re.search(r"display: ?none", element.get("style", "")) and element.tag != "tr"
-        if (
-            hidden
-            or element.tag in ("style", "script", "figure")
-            or CLUTTER & set(element.get("class", "").split())
-        ):
+        if is_clutter(element):
             element.drop_tree()
-        elif element.tag in (
-            "br",
-            "li",
-            "div",
-            "p",
-            "td",
-            "th",
-        ):  # or their words would run together
-            listed = element.tag == "li" and element.getnext() is not None
-            element.tail = ("; " if listed else " ") + (element.tail or "")
+        elif element.tag in SEPARATING_TAGS:
+            has_next_item = element.tag == "li" and element.getnext() is not None
+            separator = "; " if has_next_item else " "
             element.text = " " + (element.text or "")
-        elif element.tag == "sup" and re.fullmatch(r"[-−]?\d+", element.text or ""):
+            element.tail = separator + (element.tail or "")  # the text after its closing tag
+        elif element.tag == "sup" and EXPONENT.fullmatch(element.text or ""):
             element.text = f"^{element.text}"  # 10<sup>6</sup> is not 106
 
 
-def blocks(parent: Element) -> Iterator[Element]:
+def is_clutter(element: HtmlElement) -> bool:
+    """Return whether an element is no part of what the article says."""
+    if element.tag in CLUTTER_TAGS or CLUTTER_CLASSES & set(element.get("class", "").split()):
+        return True
+    # A hidden row belongs to a table that is only folded up.
+    return element.tag != "tr" and bool(HIDDEN_STYLE.search(element.get("style", "")))
+
+
+def offered_titles(root: HtmlElement) -> list[str]:
+    """Return the articles that a disambiguation page lists. A "new" link has no article yet."""
+    links = root.xpath(".//li//a[@title][not(contains(@class, 'new'))]/@title")
+    titles = [str(link) for link in links if not NAMESPACE.match(link)]
+    return list(dict.fromkeys(titles))
+
+
+def blocks(parent: HtmlElement) -> Iterator[HtmlElement]:
+    """Yield the headings, paragraphs, list items and tables of data, in the order of the page."""
     for child in parent:
-        is_data = child.tag == "table" and re.search(
-            "infobox|wikitable|sortable", child.get("class", "")
-        )
-        if is_data or child.tag in (*HEADINGS, "p", "li", "dd"):
+        is_data_table = child.tag == "table" and DATA_TABLE_CLASS.search(child.get("class", ""))
+        if is_data_table or child.tag in HEADING_TAGS or child.tag in PROSE_TAGS:
             yield child
         else:
             yield from blocks(child)
 
 
-def text_of(element: Element) -> str:
-    text = " ".join(element.text_content().replace("\ufeff", "").replace("\u200b", "").split())
-    return re.sub(r" (?=[,;.)](?!\d))|(?<=\() ", "", text)
+def text_of(element: HtmlElement) -> str:
+    """Return an element's text on one line, without invisible characters."""
+    text = element.text_content().replace("\ufeff", "").replace("\u200b", "")
+    return SPACE_AT_PUNCTUATION.sub("", " ".join(text.split()))
 
 
-def facts(infobox: Element) -> Iterator[str]:
-    """A row such as "• Total" means nothing without its group's name, such as "Population"."""
+def infobox_facts(infobox: HtmlElement) -> Iterator[str]:
+    """Yield each row of an infobox as "label: value".
+
+    A row such as "• Total" means nothing alone, so it gets its group's name: "Area, Total: 268".
+    """
     group = ""
     for row in infobox.iter("tr"):
         cells = row.xpath("th|td")
-        label = text_of(cells[0]) if cells else ""
-        part = label.startswith("•")
-        if not part and (len(cells) > 1 or (cells and cells[0].tag == "th")):
+        if not cells:
+            continue
+        label, *values = [text_of(cell) for cell in cells]
+        value = " ".join(text for text in values if text)
+        if label.startswith("•"):
+            label = f"{group}, {label.lstrip('• ')}"
+        elif values or cells[0].tag == "th":
             group = label
-        if len(cells) > 1 and label and (value := " ".join(filter(None, map(text_of, cells[1:])))):
-            yield f"{group}, {label.lstrip('• ')}: {value}" if part else f"{label}: {value}"
+        if label and value:
+            yield f"{label}: {value}"
 
 
-def table(element: Element, heading: str) -> Table:
-    headers: list[list[str]] = []
+def read_table(element: HtmlElement, heading: str) -> Table:
+    """Return a table. Its header is made of the rows at the top that have only <th> cells."""
+    header_rows: list[list[str]] = []
     rows: list[list[str]] = []
-    spanning: dict[int, tuple[str, int]] = {}  # column: a cell from above, and the rows it has left
+    spanning: dict[int, tuple[str, int]] = {}
     for row in element.xpath("tr|*/tr"):
         cells = row.xpath("th|td")
-        texts = {column: text for column, (text, _) in spanning.items()}
-        spanning = {
-            column: (text, left - 1) for column, (text, left) in spanning.items() if left > 1
-        }
-        column = 0
-        for cell in cells:
-            text = text_of(cell)
-            for _ in range(min(span(cell, "colspan"), MAX_COLUMNS)):
-                while column in texts:
-                    column += 1
-                texts[column] = text
-                if span(cell, "rowspan") > 1:
-                    spanning[column] = (text, span(cell, "rowspan") - 1)
-        line = [texts.get(at, "") for at in range(min(max(texts, default=-1) + 1, MAX_COLUMNS))]
-        if any(line):
-            (headers if not rows and all(cell.tag == "th" for cell in cells) else rows).append(line)
-    headers = [
-        line for line in headers if len(set(line)) > 1
-    ] or headers  # not a title across the top
-    width = max(map(len, headers), default=0)
-    header = [
-        " ".join(dict.fromkeys(line[at] for line in headers if at < len(line)))
-        for at in range(width)
-    ]
-    return Table(heading, header, rows)
+        texts = row_texts(cells, spanning)
+        if not any(texts):
+            continue
+        if not rows and all(cell.tag == "th" for cell in cells):
+            header_rows.append(texts)
+        else:
+            rows.append(texts)
+    return Table(heading, merge_header_rows(header_rows), rows)
 
 
-def span(cell: Element, direction: str) -> int:
-    digits = re.match(r"\s*(\d{1,4})", cell.get(direction, ""))
+def row_texts(cells: list[HtmlElement], spanning: dict[int, tuple[str, int]]) -> list[str]:
+    """Return a row's text for each column. A cell that spans several places is in each of them.
+
+    `spanning` holds the cells that reach down from the rows above: for a column, the text and the
+    number of rows that are left. It is updated for the next row.
+    """
+    texts = {}
+    for column, (text, rows_left) in list(spanning.items()):
+        texts[column] = text
+        if rows_left > 1:
+            spanning[column] = (text, rows_left - 1)
+        else:
+            del spanning[column]
+
+    column = 0
+    for cell in cells:
+        text = text_of(cell)
+        rows_below = span(cell, "rowspan") - 1
+        for _ in range(min(span(cell, "colspan"), MAX_COLUMNS)):
+            while column in texts:
+                column += 1
+            texts[column] = text
+            if rows_below:
+                spanning[column] = (text, rows_below)
+
+    width = min(max(texts, default=-1) + 1, MAX_COLUMNS)
+    return [texts.get(column, "") for column in range(width)]
+
+
+def merge_header_rows(header_rows: list[list[str]]) -> list[str]:
+    """Return one name for each column: "Gross" above "Home" becomes "Gross Home"."""
+    # A row with the same text in every column is the table's title.
+    rows = [row for row in header_rows if len(set(row)) > 1] or header_rows
+    width = max((len(row) for row in rows), default=0)
+    header = []
+    for column in range(width):
+        names = [row[column] for row in rows if column < len(row)]
+        header.append(" ".join(dict.fromkeys(names)))
+    return header
+
+
+def span(cell: HtmlElement, attribute: str) -> int:
+    """Return a cell's "rowspan" or "colspan". Editors also write such values as "2;"."""
+    digits = re.match(r"\s*(\d{1,4})", cell.get(attribute, ""))
     return max(1, int(digits[1])) if digits else 1
