@@ -206,11 +206,12 @@ class ChatRequest:
 
     def post(self, body: Json) -> Reply:
         """Send a body once, and read the response, whether it is streamed or not."""
-        # The response is read as plain data. The SDK's classes are slow, and servers stray
-        # from them.
+        # The SDK is given a whole address and ready bytes, and it returns the plain response.
+        # Its own conversions are slow, and servers stray from its classes.
+        content = json.dumps(body, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
         response = self.model.client.post(
-            "/chat/completions",
-            body=body,
+            f"{self.model.address.rstrip('/')}/chat/completions",
+            content=content.encode(),
             cast_to=httpx2.Response,
             stream=True,
             options={
