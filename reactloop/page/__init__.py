@@ -10,6 +10,13 @@ from reactloop.models import LLM
 from reactloop.run.screens import in_notebook
 from reactloop.structured.loop import ReActAgent
 
+GRADIO_SETTINGS = {
+    "GRADIO_ANALYTICS_ENABLED": "False",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    # Otherwise Gradio loads pandas, and works out statistics after every event.
+    "GRADIO_ANALYTICS_CACHE_FREQUENCY": "1000000000",
+}
+
 
 def web(
     port: int | None = None,
@@ -31,7 +38,7 @@ def web(
 
         app = lab_app(model)
     else:
-        os.environ.update(GRADIO_ANALYTICS_ENABLED="False", HF_HUB_DISABLE_TELEMETRY="1")
+        os.environ.update(GRADIO_SETTINGS)
         from reactloop.page.chat.app import chat_app
 
         app = chat_app(own_agent(agent) if isinstance(agent, str) else agent, model)

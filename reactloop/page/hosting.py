@@ -77,7 +77,7 @@ def open_port(port: int | None) -> socket.socket:
 def serve(app: ASGIApp, port: int | None) -> int:
     """Serve an app from a background thread, and return its port once it is ready."""
     listener = open_port(port)
-    config = uvicorn.Config(guarded(app), log_level="warning", ws="none")
+    config = uvicorn.Config(guarded(app), log_config=None, log_level="warning", ws="none")
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
     thread.start()

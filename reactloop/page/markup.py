@@ -10,6 +10,11 @@ from reactloop.run.display import Line
 STATIC = Path(__file__).with_name("static")
 
 
+def static_file(name: str) -> str:
+    """Return the text of one of the pages' own files."""
+    return (STATIC / name).read_text(encoding="utf-8")
+
+
 def escape(text: str) -> str:
     """Return text that is safe in an element or in a quoted attribute.
 

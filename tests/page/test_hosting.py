@@ -28,7 +28,7 @@ def test_the_server_obeys_only_its_page_and_needs_no_proxy(kind, folder, server,
     assert status_of(address, "GET", "") == 200
     assert server.received == []
 
-    for path in (".env", "prompt.md", "static/..%2Fhosting.py", f"gradio_api/file={secret}"):
+    for path in (".env", "prompt.md", f"gradio_api/file={secret}"):
         assert status_of(address, "GET", path) in (403, 404)
     for path in ("update", "gradio_api/queue/join"):
         assert status_of(address, "POST", path, Origin="http://localhost:1") == 403

@@ -58,7 +58,7 @@ def test_run_fork_and_measure_in_both_modes_and_at_both_widths(context, endpoint
     expect(page.locator("#status")).to_have_text("Done.")
     expect(left.get_by_text("2. Arithmetic").first).to_be_visible()  # the step stayed open
     expect(right).to_contain_text(f"Final Answer: {HOSTILE}")
-    expect(right).to_contain_text("Step 1: the runs part here")
+    expect(right).to_contain_text("Step 1: the runs first differ here")
 
     left.get_by_text("Change this observation").click()
     expect(left.get_by_label("Observation")).to_have_value("42")
@@ -151,6 +151,7 @@ def test_a_tab_that_is_closed_at_an_approval_ends_its_run(context, endpoint):
     endpoint.plays(native(car), native(pen, car), "All done.")
     address = reactloop.web(0, agent=ReActAgent(tools=[buy]), wait=False)
     page = opened(context, address)
+    expect(page.get_by_label("Question", exact=True)).to_be_focused()
     ask(page, "Buy a car.")
     expect(page.locator("#approval")).to_contain_text("car")
     page.close()

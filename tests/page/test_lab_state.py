@@ -150,7 +150,7 @@ def test_the_mark_ignores_private_thinking(endpoint):
     endpoint.plays(
         f"<think>a</think>{call}", "Final Answer: 1", f"<think>b</think>{call}", "Final Answer: 2"
     )
-    assert "Step 2: the runs part here" in Tab().run()["left"]
+    assert "Step 2: the runs first differ here" in Tab().run()["left"]
 
 
 class Gated(Model):
@@ -272,6 +272,7 @@ def test_measure_estimates_survives_run_stops_and_resumes(endpoint):
     tab.press("run").wait_for("status", "Done.")
     other = Tab(server=tab.server)
     assert "10 of 12 runs" in other["progress"]
+    assert "is reading" in other["progress"]
     other.press("stop_measuring", "measure")
     go_on.set()
     assert "Stopped." in other["progress"]

@@ -12,7 +12,7 @@ from fastapi import FastAPI
 from reactloop.models import LLM
 from reactloop.page.chat import view
 from reactloop.page.chat.conversation import Conversation
-from reactloop.page.markup import STATIC, escape, paragraph
+from reactloop.page.markup import escape, static_file
 from reactloop.structured.loop import ReActAgent
 
 REDRAW_SECONDS = 0.15
@@ -35,12 +35,16 @@ class ChatServer:
         """Return a browser's conversation. An id that is unknown comes from before a restart."""
         return self.conversations.setdefault(browser_id, Conversation(self.agent, RESTARTED))
 
-    def open(self, browser_id: str | None) -> str:
-        """Return the browser's id. A new browser gets a new one."""
+    def open(self, browser_id: str | None) -> list[Any]:
+        """Give a new browser an id, and then enable the question box and Send."""
         if not browser_id:
             browser_id = secrets.token_hex(16)
             self.conversations[browser_id] = Conversation(self.agent)
-        return browser_id
+        return [
+            browser_id,
+            gr.update(interactive=True, autofocus=True),
+            gr.update(interactive=True),
+        ]
 
     def send(self, browser_id: str, question: str, request: gr.Request) -> Any:
         """Send a question, and empty its box. A question that is refused stays in the box."""
@@ -92,7 +96,8 @@ class ChatServer:
 
 def build_page(server: ChatServer) -> gr.Blocks:
     """Lay the page out, and connect its events to the server's methods."""
-    title = f"Chat with {server.agent.name}"
+    name = server.agent.name
+    title = "Chat with your agent" if name == "agent" else f"Chat with {name}"
     with gr.Blocks(title=title, analytics_enabled=False, fill_height=True) as page:
         # With a fixed key and secret, the browser can still read its id after a restart.
         browser_id = gr.BrowserState(None, storage_key="reactloop-chat", secret="reactloop")
@@ -114,20 +119,22 @@ def build_page(server: ChatServer) -> gr.Blocks:
             approval_text = gr.HTML(scale=1)
             allow_button = gr.Button("Allow", variant="primary", scale=0, min_width=100)
             decline_button = gr.Button("Decline", scale=0, min_width=100)
-        status = gr.HTML(paragraph(""), elem_id="status")
+        status = gr.HTML(elem_id="status")
         with gr.Row(elem_id="asking"):
             question = gr.Textbox(
                 label="Question",
                 show_label=False,
                 placeholder="Type a question, and press Enter",
-                autofocus=True,
+                interactive=False,
                 max_lines=6,
             )
-            send_button = gr.Button("Send", variant="primary", scale=0, min_width=90)
+            send_button = gr.Button(
+                "Send", variant="primary", interactive=False, scale=0, min_width=90
+            )
             stop_button = gr.Button("Stop", scale=0, min_width=90)
 
         quiet: dict[str, Any] = {"show_progress": "hidden"}
-        opened = page.load(server.open, browser_id, browser_id, **quiet)
+        opened = page.load(server.open, browser_id, [browser_id, question, send_button], **quiet)
         submits = [send_button.click, question.submit]
         sent = gr.on(submits, server.send, [browser_id, question], question, **quiet)
         emptied = new_button.click(server.start_again, browser_id, **quiet)
@@ -146,7 +153,6 @@ def build_page(server: ChatServer) -> gr.Blocks:
 
 def chat_app(agent: ReActAgent, llm: LLM) -> FastAPI:
     """Return the chat page as a web app."""
-    styles = [(STATIC / name).read_text(encoding="utf-8") for name in ("text.css", "chat.css")]
     theme = gr.themes.Default(
         primary_hue="blue", font=["system-ui", "sans-serif"], font_mono=["monospace"]
     ).set(button_primary_background_fill="*primary_700")
@@ -155,7 +161,7 @@ def chat_app(agent: ReActAgent, llm: LLM) -> FastAPI:
         build_page(ChatServer(agent, llm)),
         path="",
         theme=theme,
-        head=f"<style>{''.join(styles)}</style>",
+        head=f"<style>{static_file('text.css')}{static_file('chat.css')}</style>",
         footer_links=[],
         show_error=False,
         run_history=False,

@@ -1,4 +1,4 @@
-"""The web server of the lab's page: the page's own files, and one route for all its requests."""
+"""The web server of the lab's page: it sends the page, and then answers the page's requests."""
 
 import hashlib
 import json
@@ -10,14 +10,13 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
-from starlette.routing import Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.routing import Route
 
 from reactloop.models import LLM
 from reactloop.page.lab.draft import Draft
 from reactloop.page.lab.state import Action, Lab, PageState
 from reactloop.page.lab.view import draw
-from reactloop.page.markup import STATIC
+from reactloop.page.markup import static_file
 
 
 class Update(BaseModel):
@@ -81,8 +80,10 @@ class LabServer:
 
     def on_page(self, request: Request) -> Response:
         """Send the empty page. It names the folder, since the browser keeps a draft for each."""
-        page = (STATIC / "lab.html").read_text(encoding="utf-8")
-        return HTMLResponse(page.replace("{folder}", digest(str(Path.cwd()))))
+        page = static_file("lab.html").replace("{folder}", digest(str(Path.cwd())))
+        for name in ("text.css", "lab.css", "lab.js"):
+            page = page.replace("{" + name + "}", static_file(name))
+        return HTMLResponse(page)
 
     def on_report(self, request: Request) -> Response:
         """Send the report of the last measurement."""
@@ -102,6 +103,5 @@ def lab_app(llm: LLM) -> Starlette:
         Route("/update", server.on_update, methods=["POST"]),
         Route("/leave", server.on_leave, methods=["POST"]),
         Route("/report.html", server.on_report),
-        Mount("/static", StaticFiles(directory=STATIC)),
     ]
     return Starlette(routes=routes)

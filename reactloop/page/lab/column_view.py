@@ -1,5 +1,6 @@
 """Drawing the two runs of the lab's page, step by step."""
 
+from reactloop.base.text import shorten
 from reactloop.page.lab.columns import Column
 from reactloop.page.markup import escape, labelled_lines, paragraph
 from reactloop.page.traces import Trace
@@ -59,6 +60,9 @@ def draw_column(column: Column, marked: int | None) -> list[str]:
     trace = column.trace
     origin = paragraph(column.origin, "quiet") if column.origin else ""
     opening = [("Question", trace.question)]
+    if trace.answer is not None and trace.answer.found:
+        # The last step may be far below, and the two answers should be seen together.
+        opening.append(("It answered", shorten(trace.answer.text, 200)))
     if trace.left_out:
         opening.append(("Left out", "; ".join(dict.fromkeys(trace.left_out))))
     blocks = [f"<div><h2>{escape(column.heading)}</h2>{origin}{labelled_lines(opening)}</div>"]
@@ -78,7 +82,7 @@ def draw_column(column: Column, marked: int | None) -> list[str]:
 def draw_step(trace: Trace, number: int, step: Step, is_marked: bool) -> str:
     """Return one step. Its `data-key` lets the browser keep it open while the run goes on."""
     sent = [(message["role"], str(message["content"])) for message in step.messages]
-    heading = f"Step {number}: the runs part here" if is_marked else f"Step {number}"
+    heading = f"Step {number}: the runs first differ here" if is_marked else f"Step {number}"
     parts = [
         f"<h3>{heading}</h3>",
         labelled_lines(lines_of(trace, step)),

@@ -25,12 +25,24 @@ def plan_comparison(project: Project, draft: Draft) -> Comparison:
     )
 
 
+def estimate(project: Project, draft: Draft) -> str:
+    """Say what a measurement can show, and how long it should take."""
+    forecast = plan_comparison(project, draft).forecast()
+    if draft.conflicts_with(project.read_prompt_file()):
+        return (
+            "prompt.md has changed since you began your edit, and the report will count those "
+            f"changes as part of your edit. {forecast}"
+        )
+    return forecast
+
+
 class Measurement:
     """A comparison that is running or has ended. It goes on if its tab is reloaded or closed."""
 
     def __init__(self, project: Project, draft: Draft) -> None:
         self.draft = draft.model_copy(deep=True)  # Resume measures this edit, and not a later one
-        self.comparison = plan_comparison(project, draft)
+        self.draft.follow(project.read_prompt_file())
+        self.comparison = plan_comparison(project, self.draft)
         self.activity = Activity()
         self.activity.model = load_model(project.llm)
         self.ending = ""  # a sentence, once it has ended

@@ -1,9 +1,10 @@
 """The student's folder as the page sees it: agent.py, tools.py, prompt.md and question files."""
 
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
-from reactloop.base.errors import InputError, ModelError
+from reactloop.base.errors import InputError
 from reactloop.base.files import read_text
 from reactloop.course.loading import load_afresh
 from reactloop.lab import adapters, questions
@@ -16,13 +17,18 @@ from reactloop.run.prompt import load_prompt
 from reactloop.run.prompt.loading import MAX_PROMPT_CHARS
 
 
+def tools_of(module: ModuleType) -> ToolsByName:
+    """Return the tools that the react_agent of agent.py uses by default."""
+    return ToolsByName(adapters.tools_of(module.react_agent) or [])
+
+
 class Project:
     """The files that the page runs. `refresh` notices edits, so that no restart is needed."""
 
     def __init__(self, llm: LLM) -> None:
         self.llm = llm
         self.module = load_afresh()
-        self.tools = ToolsByName(self.module.TOOLS)
+        self.tools = tools_of(self.module)
         self.code_times: list[int] = []
         self.code_error = ""  # why agent.py or tools.py cannot be loaded
         self.file_text: str | None = None  # of prompt.md
@@ -61,9 +67,9 @@ class Project:
         try:
             module = load_afresh()
             if module is not self.module:
-                self.module, self.tools = module, ToolsByName(module.TOOLS)
+                self.module, self.tools = module, tools_of(module)
             self.code_error = ""
-        except (InputError, ModelError, SystemExit) as error:
+        except (Exception, SystemExit) as error:  # a student's code may raise anything
             self.code_error = error_text(error)
 
     def agent(self) -> adapters.Agent:

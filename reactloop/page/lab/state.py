@@ -11,7 +11,7 @@ from reactloop.models import LLM
 from reactloop.page.lab import saving
 from reactloop.page.lab.columns import Columns
 from reactloop.page.lab.draft import Draft
-from reactloop.page.lab.measuring import Measurement, plan_comparison
+from reactloop.page.lab.measuring import Measurement, estimate
 from reactloop.page.lab.project import Project
 from reactloop.page.traces import error_text
 
@@ -122,7 +122,7 @@ class PageState:
             case "discard":
                 draft.text = draft.base = lab.project.read_prompt_file()
             case "estimate":
-                return plan_comparison(lab.project, draft).forecast()
+                return estimate(lab.project, draft)
             case "measure":
                 lab.start_measuring(draft)
             case "resume" if lab.measurement:
