@@ -96,17 +96,17 @@ def test_a_draft_outlives_a_restart_a_reload_and_its_tab(context, endpoint):
     expect(page.locator("#connection")).to_contain_text("does not answer")
     page.get_by_label("The prompt").fill(edited)
 
-    with served(port=port):
-        ask(page, "6 * 7?")
-        expect(page.locator("#right")).to_contain_text(f"Final Answer: {HOSTILE}")
-        assert "be kind" in str(endpoint.bodies[-1])
-        page.reload()
-        expect(page.get_by_label("The prompt")).to_have_value(edited)
-        page.close()
-        page = opened(context, address)
-        expect(page.get_by_label("2. Arithmetic")).not_to_be_checked()
-        press(page, "Save as prompt.md")
-        expect(page.locator("#saved")).to_contain_text("Saved")
+    reactloop.web(port, wait=False)
+    ask(page, "6 * 7?")
+    expect(page.locator("#right")).to_contain_text(f"Final Answer: {HOSTILE}")
+    assert "be kind" in str(endpoint.bodies[-1])
+    page.reload()
+    expect(page.get_by_label("The prompt")).to_have_value(edited)
+    page.close()
+    page = opened(context, address)
+    expect(page.get_by_label("2. Arithmetic")).not_to_be_checked()
+    press(page, "Save as prompt.md")
+    expect(page.locator("#saved")).to_contain_text("Saved")
     assert Path("prompt.md").read_text() == edited
 
 
@@ -195,11 +195,11 @@ def test_fifteen_turns_stay_in_view_and_a_restart_keeps_the_typing(context, endp
         expect(box).to_have_value("Not sent yet.")
 
     press(page, "Send")  # the server is down
-    with served("--agent", "app.py:agent", port=port):
-        expect(log).to_contain_text("The server was restarted")
-        expect(box).to_have_value("Not sent yet.")
-        press(page, "Send")
-        expect(log).to_contain_text("You said: Not sent yet.")
+    reactloop.web(port, agent=ReActAgent(), wait=False)
+    expect(log).to_contain_text("The server was restarted")
+    expect(box).to_have_value("Not sent yet.")
+    press(page, "Send")
+    expect(log).to_contain_text("You said: Not sent yet.")
 
 
 def test_both_pages_on_a_real_model(context, monkeypatch):

@@ -19,7 +19,7 @@ from reactloop.run.prompt.loading import MAX_PROMPT_CHARS
 
 def tools_of(module: ModuleType) -> ToolsByName:
     """Return the tools that the react_agent of agent.py uses by default."""
-    return ToolsByName(adapters.tools_of(module.react_agent) or [])
+    return ToolsByName(adapters.tools_of(module.react_agent))
 
 
 class Project:
