@@ -17,6 +17,8 @@ from reactloop.page.traces import Trace
 from reactloop.run.answer import Answer
 from reactloop.run.prompt import ReducedPrompt
 
+Job = tuple[Trace, Callable[[], Answer]]  # a trace, and the function that makes its run
+
 
 @dataclass(frozen=True)
 class Column:
@@ -35,7 +37,7 @@ class Inputs:
 
     question: str
     setup: Setup  # its tools are new functions after each edit to the code
-    agent: adapters.Agent
+    agent: adapters.AgentFunction
     model_name: str
 
 
@@ -75,7 +77,7 @@ class Columns:
         """Show an experiment's recorded pair of runs."""
         self.stop()
         self.shown, self.experiment = [], experiment
-        parts_off = ([], experiment.parts)
+        parts_off: list[list[str]] = [[], experiment.parts]
         for label, run, parts in zip(experiment.labels, experiment.runs(), parts_off, strict=True):
             trace = Trace(run.question)
             trace.finish(run)
@@ -90,7 +92,7 @@ class Columns:
         left_inputs = Inputs(draft.question, self.project.file_setup(), agent, model_name)
         right_inputs = replace(left_inputs, setup=self.project.edited_setup(draft))
 
-        jobs = []
+        jobs: list[Job] = []
         previous = self.previous
         if previous and can_reuse(previous, left_inputs, right_inputs):
             origin = f"Reused from {previous.time}. Press Run again to repeat both runs."
@@ -149,7 +151,7 @@ class Columns:
         fork = Column(heading, Trace(run.question), source.parts_off, is_fork=True)
         self.start([original, fork], [(fork.trace, job)])
 
-    def start(self, columns: list[Column], jobs: list[tuple[Trace, Callable[[], Answer]]]) -> None:
+    def start(self, columns: list[Column], jobs: list[Job]) -> None:
         """Show new columns, and make their runs one after the other in a thread."""
 
         def make_runs() -> None:

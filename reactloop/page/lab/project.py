@@ -72,12 +72,13 @@ class Project:
         except (Exception, SystemExit) as error:  # a student's code may raise anything
             self.code_error = error_text(error)
 
-    def agent(self) -> adapters.Agent:
+    def agent(self) -> adapters.AgentFunction:
         """Return react_agent as it is on disk now. Raise InputError if it cannot be loaded."""
         self.load_code()
         if self.code_error:
             raise InputError(self.code_error)
-        return self.module.react_agent
+        react_agent: adapters.AgentFunction = self.module.react_agent
+        return react_agent
 
     def read_prompt_file(self) -> str:
         """Return the text of prompt.md."""

@@ -117,7 +117,8 @@ def status(state: PageState) -> str:
     if running:
         return paragraph(f"{running.heading}: {running.trace.activity.sentence()}", "busy")
     if columns.experiment:
-        return paragraph("This is a recording. No model is running. Press Run to repeat it live.")
+        idle = "" if state.is_busy else "No model is running. "  # Measure may be running one
+        return paragraph(f"This is a recording. {idle}Press Run to repeat it live.")
     if errors:
         return paragraph(f"Error: {errors[0]}", "error")
     if any(trace.is_stopped for trace in traces):
@@ -131,8 +132,8 @@ def problems(state: PageState) -> list[str]:
     blocks = [paragraph(text, "error") for text in (project.code_error, project.file_error) if text]
     if project.file_text is not None and draft.conflicts_with(project.file_text):
         warning = (
-            "prompt.md has changed since you began your edit. The left run uses the new file, "
-            "and your edit began from the old one. These lines changed in the file:"
+            "prompt.md has changed since you began your edit. Run and Measure use the new file, "
+            "but your edit began from the old one. These lines changed in the file:"
         )
         changes = changed_lines(draft.base or "", project.file_text)
         blocks.append(f'<div class="warning">{paragraph(warning)}{changes}</div>')
