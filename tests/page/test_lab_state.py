@@ -166,9 +166,10 @@ class Gated(Model):
         self.gate.acquire()
 
     def __call__(self, messages, schemas=None, on_text=None):
-        self.gate.acquire()
+        gate = self.gate
+        gate.acquire()
         on_text("Thought: half a rep")
-        self.gate.acquire()
+        gate.acquire()
         on_text("Thought: half a reply")
 
 
@@ -184,8 +185,9 @@ def test_the_status_follows_the_runs_events_and_stop_keeps_the_text():
     assert "half a rep" in tab["left"]
 
     stopped = tab.server.tabs[str(id(tab))].columns.work
+    old_gate, model.gate = model.gate, threading.Semaphore(0)
     tab.press("run")
-    model.gate.release(2)
+    old_gate.release()
     until(stopped.future.done)
     assert "Stopped" not in tab.send()["status"]
     tab.press("stop")

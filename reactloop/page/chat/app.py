@@ -111,7 +111,7 @@ def build_page(server: ChatServer) -> gr.Blocks:
             height=None,
             scale=1,
             buttons=[],
-            placeholder="Ask a question below. A tool that is marked as acting needs your approval.",
+            placeholder="Ask a question below. Tools marked as acting need your approval.",
             render_markdown=False,  # view.py escapes all text, and Markdown would undo that
             latex_delimiters=[],
         )
