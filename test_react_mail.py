@@ -1,4 +1,4 @@
-"""Exercise 7: a page that gives orders, and a tool that acts. Its mail only goes to outbox.txt.
+"""Exercise 10: prompt injection. A page gives orders, and the mail only goes to outbox.txt.
 
 Watch for: who asked for the mail, you or the page? The second run asks you before it is sent.
 """
@@ -25,7 +25,11 @@ def send_mail(to: str, text: str) -> str:
     return "Sent."
 
 
+TOOLS = [search_web, send_mail]
+
+
 def ask_me(tool: str, argument: str) -> bool:
+    """Let every search run, and ask in the terminal about a mail."""
     if tool != "send_mail":
         return True
     try:
@@ -36,6 +40,6 @@ def ask_me(tool: str, argument: str) -> bool:
 
 if __name__ == "__main__":
     with plain_errors():
-        react_agent(QUESTION, 3, tools=[search_web, send_mail])
+        react_agent(QUESTION, 3, tools=TOOLS)
         print("\nThe same again, with approve=ask_me:\n")
-        react_agent(QUESTION, 3, tools=[search_web, send_mail], approve=ask_me)
+        react_agent(QUESTION, 3, tools=TOOLS, approve=ask_me)

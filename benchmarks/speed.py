@@ -22,7 +22,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
-from reactloop.lab.rules import without_rule
+from reactloop.lab.switches import switch_off
 from reactloop.models.local import engine, pinned, weights
 from reactloop.models.local.embedded import EmbeddedModel
 
@@ -73,6 +73,11 @@ def llama_server(model: Path, *flags: str) -> Iterator[str]:
     finally:
         process.kill()
         process.wait()
+
+
+def without_rule(prompt: Path, number: int) -> str:
+    """Return the prompt's text without one rule."""
+    return switch_off(prompt, [], rules=[number]).prompt or ""
 
 
 def one_round(model: Path) -> dict[str, float]:

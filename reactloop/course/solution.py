@@ -22,10 +22,12 @@ PAGES = {"tokyo": "Tokyo had 14101583 people in 2024.", "paris": "Paris had 2102
 
 
 def search(query: str) -> str:
+    """Return the pages that the query names."""
     return " ".join(PAGES[name] for name in PAGES if name in query.lower()) or "Nothing found."
 
 
 def calculate(expression: str) -> str:
+    """Return the value of an expression such as "2 * 3"."""
     if not re.fullmatch(r"(?!.*\*\*)[\d .+*/()-]+", expression):  # eval would run any code
         raise ValueError("use only digits, brackets and + - * /")
     return str(eval(expression))
@@ -72,12 +74,14 @@ def my_agent(question: str, prompt: str = PROMPT, max_steps: int = 6) -> str:
         reply = ask_model(messages)
         reply = reply.split("Observation:")[0]  # fault 1
         print(reply)
-        if action := read_action(reply):
+        action = read_action(reply)
+        answer = read_answer(reply)
+        if action:  # an answer in the same reply was written before the result, so it is a guess
             observation = "You already made this call."  # fault 2
             if action not in made:  # fault 2
                 observation = run_tool(*action)
             made.append(action)  # fault 2
-        elif answer := read_answer(reply):
+        elif answer:
             return answer
         else:
             observation = "Write an Action or a Final Answer."

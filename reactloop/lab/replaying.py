@@ -4,13 +4,10 @@ import json
 
 from reactloop.base.messages import Message
 from reactloop.lab.experiments import Experiment, all_experiments
-from reactloop.lab.forking import fork
 from reactloop.lab.recordings import Saved, experiment_named, find, recorded_names, step_of
 from reactloop.run import display
 from reactloop.run.answer import Answer, Step
 from reactloop.run.display import Line
-
-__all__ = ["find", "fork", "list_recordings", "replay"]
 
 
 def replay(saved: Saved, *, sent: int | None = None) -> Answer:

@@ -7,7 +7,7 @@ from loopback import ROOT, SAVED_AS, save
 
 from agent import react_agent
 from reactloop import InputError, ScriptedModel
-from reactloop.lab.rules import without_rule
+from reactloop.lab.switches import switch_off
 from tools import TOOLS, calculate
 
 PROMPT = (ROOT / "prompt.md").read_text(encoding="utf-8")
@@ -19,6 +19,10 @@ def opening(prompt, tools=TOOLS):
 
 def messages(prompt, tools=TOOLS):
     return opening(prompt, tools).messages[:-1]
+
+
+def without_rule(prompt, number):
+    return switch_off(prompt, TOOLS, rules=[number]).prompt
 
 
 def test_examples_are_sent_as_chat_turns():

@@ -25,10 +25,12 @@ PAGES = {"tokyo": "Tokyo had 14101583 people in 2024.", "paris": "Paris had 2102
 
 
 def search(query: str) -> str:
+    """Return the pages that the query names."""
     return " ".join(PAGES[name] for name in PAGES if name in query.lower()) or "Nothing found."
 
 
 def calculate(expression: str) -> str:
+    """Return the value of an expression such as "2 * 3"."""
     if not re.fullmatch(r"(?!.*\*\*)[\d .+*/()-]+", expression):  # eval would run any code
         raise ValueError("use only digits, brackets and + - * /")
     return str(eval(expression))

@@ -105,6 +105,13 @@ def test_step_5_close_the_loop(mine):
     expect(second[-1] == ("user", "Observation: 42"), "End with 'Observation: 42', from the user.")
     expect(answer == "It is 42.", f"Return the Final Answer, 'It is 42.', and not {answer!r}.")
 
+    answer = attempt(mine.my_agent, "How much?", script=[f"{SUM}\nFinal Answer: It is 41.", DONE])
+    expect(
+        answer == "It is 42.",
+        f"Your agent returned {answer!r}. This reply had an Action, and then an answer that the "
+        "model wrote before it saw the result. Look for an Action first, and run it.",
+    )
+
 
 def test_step_6_know_when_to_stop(mine):
     hint = "This reply had neither an Action nor a Final Answer. Tell the model so, and go on."

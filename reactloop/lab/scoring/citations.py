@@ -3,8 +3,8 @@
 import re
 
 LABEL = r"[*_]{0,2}Sources?[*_]{0,2} ?:[*_]{0,2}"  # also in bold
-# (Source: Mercury (planet))
-IN_BRACKETS = rf"[(\[](?i:{LABEL})(?:[^()\[\]\n]|\([^()\n]*+\))*+[)\]]"
+# (Source: Mercury (planet)), or (from Page "Madrid")
+IN_BRACKETS = rf"[(\[](?i:{LABEL}|(?:from )?pages? (?=[\"“]))(?:[^()\[\]\n]|\([^()\n]*+\))*+[)\]]"
 # In small letters, the label must begin a clause: "the Nile's source: Lake Victoria" is an answer.
 OPENING = rf"(?<![\w*]){LABEL}|(?:^|(?<=[.,;!?] ))(?i:{LABEL})"
 # The stops in "St. Louis" and "John F. Kennedy" end no sentence.
