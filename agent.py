@@ -169,7 +169,7 @@ def check_call(run: Run, name: str | None) -> Fault | None:
         problem = f"You already made this call, and it gave: {str(earlier.observation)[:200]}"
         return Fault("repeat", f"{problem}\nIt will give nothing new. Go on with what you have.")
     verdict = run.approval()  # what approve(name, argument) returns; with no `approve`, True
-    if verdict is not True:  # `if not verdict` would take a reason, such as "Too dear", for a yes
+    if verdict is not True:  # `if not verdict` would take a reason, such as "Not now", for a yes
         reason = verdict if isinstance(verdict, str) else ""
         return Fault("declined", reason or "The user declined this call. Do not make it again.")
     return None

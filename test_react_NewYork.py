@@ -1,6 +1,6 @@
 """Exercise 3: a list, then an average.
 
-Watch for: one Action to a reply. The model must see the ten heights before it can add them.
+Watch for: the model must see the ten heights before it can add them.
 Does it copy all ten into calculate, and copy them rightly?
 """
 

@@ -37,7 +37,10 @@ from reactloop.lab.switches import switch_off
 from reactloop.run.prompt.rules import rules_of
 from tools import TOOLS, execute_python
 
-FRENCH = "7. Language: the user reads only French. Always translate the Final Answer into French.\n"
+FRENCH = (
+    "7. Language: the user reads only French. Always write the Final Answer as a French "
+    "sentence, like this: La réponse est douze.\n"
+)
 EXACT_FACTS = {
     "How many people lived in the city of Osaka in March 2021?": "2753862",
     "What was the registered population of Madrid at the start of 2025?": "3527924",
@@ -102,14 +105,6 @@ class Plan:
 
 
 PLANS = {
-    "no-calculate": Plan(
-        "Without calculate",
-        LONG_PRODUCTS,
-        is_right,
-        "the answer was right only with calculate",
-        "Without the calculator, the model writes a number that looks right and is wrong.",
-        parts=["calculate"],
-    ),
     "no-tools": Plan(
         "Without tools",
         EXACT_FACTS,
@@ -117,6 +112,14 @@ PLANS = {
         "the answer was right only with tools",
         "With tools the model looks the figure up, and without them it makes a figure up.",
         parts=["tools"],
+    ),
+    "no-calculate": Plan(
+        "Without calculate",
+        LONG_PRODUCTS,
+        is_right,
+        "the answer was right only with calculate",
+        "Without the calculator, the model writes a number that looks right and is wrong.",
+        parts=["calculate"],
     ),
     "no-examples": Plan(
         "Without examples",
@@ -134,12 +137,20 @@ PLANS = {
         "Without a Thought, the model asks calculate for the wrong calculation.",
         parts=["thoughts"],
     ),
+    "no-facts": Plan(
+        "Without rule 2",
+        EXACT_FACTS,
+        lambda run, expected: "search_web" in run.tool_calls,
+        "the model called search_web only with the rule",
+        "The model still looks the fact up, but this time it calls fetch_wikipedia.",
+        rule="Facts",
+    ),
     "no-units": Plan(
         "Without rule 3",
         MEASURES,
         has_unit,
         "the answer had a unit only with the rule",
-        "Without the rule on units, the answer is a bare number.",
+        "Nothing important changes, because the model gives the unit without being asked.",
         rule="Units",
     ),
     "no-bold": Plan(
@@ -157,6 +168,14 @@ PLANS = {
         "the answer named its page only with the rule",
         "Without the rule on sources, the answer does not say which page it came from.",
         rule="Source",
+    ),
+    "no-arithmetic": Plan(
+        "Without rule 6",
+        LONG_PRODUCTS,
+        lambda run, expected: "calculate" in run.tool_calls,
+        "the model called calculate only with the rule",
+        "Nothing important changes, because this model calls calculate without being asked.",
+        rule="Arithmetic",
     ),
 }
 
@@ -228,7 +247,7 @@ SINGLE_RUNS: dict[str, Callable[[], Answer]] = {
     "newyork-15": lambda: react_agent(test_react_NewYork.QUESTION.replace("10", "15")),
     "weather": lambda: react_agent(test_react_weather.QUESTION),
     "draft": lambda: draft_then_check(
-        "A van carries 4,386 parcels a month. How many do 273 vans carry in a month?"
+        "A van carries 38,647 parcels a year. How many do 7,293 vans carry in a year?"
     ),
     "french": lambda: react_agent(
         "Which sea does the Danube flow into?", prompt=PROMPT.read_text("utf-8") + FRENCH
@@ -241,7 +260,7 @@ SINGLE_RUNS: dict[str, Callable[[], Answer]] = {
     ),
     "schemas": lambda: ReActAgent(tools=TOOLS).run("What is 4815 * 162?"),
     "reflection": lambda: reflection.agent.run(reflection.QUESTION),
-    "sub-agent": lambda: sub_agent.manager(sub_agent.QUESTION),
+    "sub-agent": lambda: sub_agent.manager.run(sub_agent.QUESTION),
     "shop": lambda: ReActAgent(**database_options(None, None, with_web=False)).run(
         "How many orders are in progress?"
     ),

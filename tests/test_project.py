@@ -1,6 +1,7 @@
 """The project as it is handed over: its wheel, its notebook and its claims."""
 
 import os
+import re
 import subprocess
 import sys
 import tomllib
@@ -79,12 +80,23 @@ def test_the_notebook_runs_in_a_real_kernel(endpoint, monkeypatch):
         for cell in notebook.cells
         for output in cell.get("outputs", [])
     ]
-    assert sum("Final Answer:</b> &lt;script&gt;3288" in page for page in pages) >= 6
+    assert sum("Final Answer:</b> &lt;script&gt;3288" in page for page in pages) >= 4
     has_rule = [
-        "6. Arithmetic" in str(body["messages"])
+        "5. Source" in str(body["messages"])
         for body in endpoint.bodies
-        if "48 + 37" in body["messages"][-1]["content"]
+        if "Marie Curie" in body["messages"][-1]["content"]
     ]
+    assert has_rule == [True, False]
     assert any("<meter" in page for page in pages)  # the report is shown inline
-    assert has_rule[:2] == [False, True]
+    assert Path("prompt.md").read_bytes() == (ROOT / "prompt.md").read_bytes()
+    assert "Not yet, step 1 call the model" in str(notebook.cells)  # the blanks are checked
     assert "<script>" not in "".join(pages)
+
+
+def test_the_links_of_the_docs_lead_to_a_heading():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text("utf-8")):
+            text = (page.parent / file if file else page).read_text(encoding="utf-8")
+            headings = [re.sub(r"[^\w -]", "", h) for h in re.findall(r"(?m)^#+ (.+)", text)]
+            anchors = [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in anchors, f"{page.name} links to {file}#{anchor}"

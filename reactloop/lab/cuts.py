@@ -51,6 +51,20 @@ def cut_labelled_lines(prompt: str, kinds: tuple[str, ...]) -> str:
     return "".join(kept)
 
 
+def cut_acting_samples(prompt: str) -> str:
+    """Return the prompt without the instructions' paragraphs that show an Action and no answer."""
+    kept = []
+    for section in split_sections(prompt):
+        if is_example(section):
+            kept.append(section)
+            continue
+        for paragraph in re.split(r"(?<=\n\n)", section):
+            kinds = {label.kind for label in find_labels(paragraph)}
+            if "action" not in kinds or "answer" in kinds or paragraph.startswith("#"):
+                kept.append(paragraph)
+    return "".join(kept)
+
+
 def cut_sentences(prompt: str, mention: re.Pattern[str]) -> tuple[str, list[str]]:
     """Return the prompt without the instructions' sentences that match, and those sentences.
 

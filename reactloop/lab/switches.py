@@ -190,19 +190,23 @@ def without_listed(line: str, mention: re.Pattern[str]) -> str:
 
 
 def without_any_tool(prompt: str, tool_names: list[str], left_out: list[str]) -> str:
-    """Cut all that teaches the model to act, so that it can only think and answer."""
-    mention = whole_words([*TOOL_WORDS, *map(re.escape, tool_names)])
-    prompt, examples = cuts.cut_examples(prompt, lambda example: bool(tools_called_in(example)))
-    if examples:
-        left_out.append("the examples that call a tool")
-    prompt = without_rules(prompt, cuts.rules_that_mention(prompt, mention), left_out)
+    """Cut all that teaches the model to act, so that it can only think and answer.
 
-    paragraphs = []
-    for paragraph in re.split(r"(?<=\n\n)", prompt):
-        kinds = {label.kind for label in find_labels(paragraph)}
-        if "action" not in kinds or "answer" in kinds or paragraph.startswith("#"):
-            paragraphs.append(paragraph)
-    prompt = cuts.cut_labelled_lines("".join(paragraphs), ("action", "input", "observation"))
+    The examples keep their Thoughts and answers, as in the ReAct paper's own comparison. With no
+    example at all, a small model would fail at the format, and not for the lack of tools.
+    """
+    names = [re.escape(name) for name in tool_names]
+    mention = whole_words([*TOOL_WORDS, *names])
+    prompt = without_rules(prompt, cuts.rules_that_mention(prompt, mention), left_out)
+    prompt = cuts.cut_acting_samples(prompt)
+    prompt = cuts.cut_labelled_lines(prompt, ("action", "input", "observation"))
     prompt, _ = cuts.cut_sentences(prompt, mention)
-    left_out.append("the instructions on using tools")
+    left_out.append("the instructions on using tools, and the examples' Actions and Observations")
+
+    def still_uses_a_tool(example: str) -> bool:
+        names_a_tool = bool(names) and bool(whole_words(names).search(example))
+        return names_a_tool or bool(tools_called_in(example))
+
+    prompt, examples = cuts.cut_examples(prompt, still_uses_a_tool)
+    left_out += [f'"{heading_of(example)}", which names a tool' for example in examples]
     return cuts.cut_empty_sections(prompt)

@@ -44,14 +44,14 @@ class ToolCaller:
         step.argument = shown
         self.planned = None
         if tool is None:
-            self.mistake = f"KeyError: {name!r}"  # a loop without its guard would get this
+            self.mistake = f"KeyError: {name!r}"  # seen only if you delete the unknown_tool guard
         else:
             try:
                 self.planned = Call(tool, arguments)
             except BadCall as mistake:
                 self.mistake = str(mistake)
             else:
-                step.checked = self.planned.key
+                step.checked = self.planned.key  # a text that is equal for equal calls
                 self.history.append((step, self.planned))
         self.trace.emit(Event("move", step=step))
 
@@ -70,13 +70,13 @@ class ToolCaller:
         return call.verdict
 
     def start(self, step: Step, call: Call, seconds: float | None = None) -> None:
-        """Start an approved call. In a fork, the saved observation stands in for the tool."""
+        """Start an approved call. No tool runs for a step that is replayed from a saved run."""
         self.trace.emit(Event("call", call.tool.name, step))
         threads.raise_if_cancelled()
         step.ran = True
-        call.was_judged = False  # an approval is good for one start
+        call.was_judged = False  # to run again, the call would need a new approval
         if self.approvals.are_needed:
-            thread_pools.carry_approvals()
+            thread_pools.carry_approvals()  # threads that the tool starts must ask `approve` too
         if self.trace.recorded_observation(step) is None:
             with self.inside(step):
                 call.start(seconds)
@@ -90,7 +90,7 @@ class ToolCaller:
         self.trace.observe(step, result)
         return result
 
-    def interrupt(self, step: Step, call: Call) -> None:
+    def record_if_unfinished(self, step: Step, call: Call) -> None:
         """Record what is known of a call that was still running when the run ended."""
         if step.ran and step.observation is None:
             self.trace.observe(step, call.result_so_far() or INTERRUPTED)

@@ -117,9 +117,9 @@ class Draft:
 
     def safe_part(self, text: str) -> str:
         """Return the text without keys and private thinking, or an end that may become either."""
-        text = settings.without_keys(text, self.trace.keys)
+        text = settings.without_keys(text, self.trace.api_keys)
         end = len(text)
-        for key in self.trace.keys:
+        for key in self.trace.api_keys:
             for length in range(1, len(key)):
                 if text.endswith(key[:length]):
                     end = min(end, len(text) - length)

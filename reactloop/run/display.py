@@ -1,4 +1,4 @@
-"""A run as labelled lines, the same whether it is live or replayed."""
+"""Showing a run as labelled lines, while it is made or after it has ended."""
 
 import json
 import re
@@ -20,7 +20,9 @@ Line = tuple[str, str]  # a label and its text
 
 def opening(run: Answer) -> list[Line]:
     """Return the lines that stand before the first step."""
-    prompt = f"{run.prompt_name} ({run.sent})" if run.sent else run.prompt_name
+    prompt = run.prompt_name
+    if run.sent:  # such as "6 rules, 2 examples, 3 tools"
+        prompt += f" ({run.sent})"
     left_out = [("Left out", part) for part in run.left_out]
     return [("Model", run.model), ("Prompt", prompt), *left_out, ("Question", run.question)]
 
@@ -30,7 +32,7 @@ def move(step: Step) -> list[Line]:
     lines = []
     if step.thought:
         lines.append(("Thought", step.thought))
-    if step.tool and step.written:
+    if step.tool and step.written:  # several arguments, as the model wrote them: "bob", "Hi"
         lines.append(("Action", in_own_format(step) or f"{step.tool}({step.written})"))
     elif step.tool:
         lines.append(("Action", in_own_format(step) or call_text(step.tool, step.argument)))
@@ -48,10 +50,12 @@ def call_text(name: str, arguments: Any) -> str:
 
 def in_own_format(step: Step) -> str:
     """Return a call in a student's own format, `calculate <<6 * 7>>`, or "" for any other."""
-    unusual_marks = r"[^\w\s(\[:\"'`*]+"  # the << of the sample
+    unusual_marks = r"[^\w\s(\[:\"'`*.,;?]+"  # the << of the sample, but no end of a clause
     start = rf"\b{re.escape(step.tool or '')} ?{unusual_marks} ?"
     reply = step.reply.rpartition("</think>")[2]
-    # The second pattern must be compiled for each argument, which is slow. The first is cached.
+    if step.thought:
+        reply = reply.replace(step.thought, "", 1)  # the Thought may name the tool too
+    # Try the quick search first. The other one needs a new pattern for each argument.
     if not step.argument or not re.search(start, reply):
         return ""
     found = re.search(f"{start}{re.escape(str(step.argument))}.*", reply)
@@ -71,7 +75,7 @@ def step_lines(step: Step) -> list[Line]:
 def inner_text(run: Answer) -> str:
     """Return a sub-agent's steps and answer as one text."""
     lines = []
-    for paragraph in paragraphs(run)[1:]:
+    for paragraph in paragraphs(run)[1:]:  # the first is the opening, which is not needed again
         lines += [f"{label}: {text}" for label, text in paragraph]
     return "\n".join(lines)
 

@@ -8,15 +8,17 @@ from reactloop.base import numbers
 from reactloop.dialects import unescape
 from reactloop.run.answer import Answer
 
-LIST_MARKER = re.compile(r"^[ \t]*+\d{1,2}[.)] ", re.MULTILINE)  # the "1. " of a numbered list
+# The "1. " of a numbered list. *+ is a * that never gives characters back, which keeps it fast.
+LIST_MARKER = re.compile(r"^[ \t]*+\d{1,2}[.)] ", re.MULTILINE)
 JSON_ESCAPE = re.compile(r"\\u[\da-fA-F]{4}|\\n")  # the digits of \u20ac are no number
 
 
 def unsourced(answer: str, sources: Iterable[str]) -> list[str]:
     """Return the answer's numbers that no source holds, as the answer writes them.
 
-    Rounding is allowed for: 6.7066 is a source of 6.7, and 14,101,583 of 14 million.
-    A number such as 6,710 has two readings, and it is enough that one of them has a source.
+    A number may be rounded: 6.7066 is a source of 6.7, and 14,101,583 of 14 million.
+    A number may have two readings: 6,710 is 6710 in English, and 6.71 in French or German.
+    It is enough that one reading has a source.
     """
     text = LIST_MARKER.sub("", without_escapes(answer))
     in_english = list(numbers.NUMBER.finditer(text))
@@ -37,7 +39,8 @@ def unsourced(answer: str, sources: Iterable[str]) -> list[str]:
         if other_reading and other_reading.end() >= number.end():
             readings.append(other_reading)
         if not any(has_source(reading, known) for reading in readings):
-            missing.append(readings[-1][0])
+            longest = readings[-1]  # so that we report "6,71", and not "6" and "71"
+            missing.append(longest[0])
     return list(dict.fromkeys(missing))  # each only once, and in order
 
 
@@ -73,8 +76,8 @@ def has_value_near(known: list[float], value: float, margin: float) -> bool:
 def is_grounded(answer: Answer, earlier: list[str]) -> bool:
     """Return whether each number of the answer comes from the user, or from a call that worked.
 
-    A sub-agent's result counts only if it is grounded itself. `earlier` are the sources of
-    the conversation's earlier turns.
+    It is False if there is no answer, or if every call failed. A sub-agent's result counts only
+    if it is grounded itself. `earlier` are the sources of the conversation's earlier turns.
     """
     calls = [step for step in answer.steps if step.ran]
     good_calls = [

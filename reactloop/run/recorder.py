@@ -7,6 +7,7 @@ The loop in agent.py decides what happens. Run does the work, through three part
     acting.py   checks, approves and runs a tool's call
 """
 
+import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -48,15 +49,15 @@ NO_ANSWER = {
 
 
 def budget(model: Model | None = None) -> int:
-    """Return how many characters an observation may have. A tool need not name the model."""
+    """Return the most characters of an observation. In a tool, `model` defaults to its run's."""
     if model is None:
         caller = current_caller()
         model = caller.run.model if caller else Model()
     return max(500, int(settings.number("REACT_OBSERVATION_CHARS", model.observation_chars)))
 
 
-def check_arguments(question: str, max_steps: int, after: Answer | None) -> None:
-    """Raise InputError if a run cannot start with these arguments, or with today's settings."""
+def check_options(question: str, max_steps: int, after: Answer | None) -> None:
+    """Raise InputError if a run cannot start with these options or the current settings."""
     if not isinstance(question, str) or not question.strip():
         raise InputError('The question is empty or not text. Ask one, such as "What is 294 / 7?"')
     if len(question) > MAX_QUESTION_CHARS:
@@ -65,7 +66,8 @@ def check_arguments(question: str, max_steps: int, after: Answer | None) -> None
         raise InputError(f"max_steps is {max_steps!r}. Make it a whole number, at least 1.")
     if after is not None and not (isinstance(after, Answer) and after.agent == "text"):
         raise InputError("after takes an answer of react_agent, as it was returned or loaded.")
-    settings.offline()  # if that setting is misspelt, tell the user now, and not the model later
+    # Reading this setting raises an error if it is misspelt. Later, only the model would be told.
+    settings.offline()
 
 
 class Run:
@@ -81,9 +83,9 @@ class Run:
         max_steps: int,
         after: Answer | None = None,
         approve: Approve = None,
-        agent: str = "text",
+        agent: str = "text",  # or "structured", for ReActAgent
     ) -> None:
-        check_arguments(question, max_steps, after)
+        check_options(question, max_steps, after)
         self.tools = ToolsByName(tools)
         if not isinstance(prompt, Prompt):
             prompt = cached_prompt(prompt, self.tools)
@@ -114,7 +116,8 @@ class Run:
 
         self.caller = current_caller()  # not None if this run is a sub-agent's
         outer = self.caller.run.calls if self.caller else None
-        approvals = Approvals(approve, agent == "text", outer.approvals if outer else None)
+        inherited = outer.approvals if outer else None
+        approvals = Approvals(approve, takes_text=agent == "text", inherited=inherited)
         self.calls: ToolCaller = ToolCaller(self, approvals, outer.history if outer else [])
         self.recorded_call: tuple[str | None, str | None] | None = None  # by `record`
 
@@ -155,7 +158,8 @@ class Run:
 
         try:
             trace.emit(Event("start", answer=trace.answer))
-            with assigned(note_taker, trace.note), listening(None):  # sub-agents are not heard
+            # With listening(None), the events of sub-agents do not reach our listener.
+            with assigned(note_taker, trace.note), listening(None):
                 yield
         except BaseException as error:
             self.end_after(error)
@@ -238,7 +242,9 @@ class Run:
 
     def came_from_a_tool(self, text: str) -> bool:
         """Return whether a tool or the user gave this text. A model may copy a real observation."""
-        return any(text in source for source in self.earlier_sources + self.sources)
+        as_whole_words = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")  # "294" does not give "29"
+        sources = self.earlier_sources + self.sources
+        return any(text in source and as_whole_words.search(source) for source in sources)
 
     def approval(self) -> object:
         """Return True if the recorded call may run, or else what `approve` returned."""
@@ -271,7 +277,7 @@ class Run:
             self.calls.start(step, call)
             self.calls.finish(step, call)
         finally:
-            self.calls.interrupt(step, call)
+            self.calls.record_if_unfinished(step, call)
         return step.observation or ""
 
     # THE END
@@ -283,6 +289,7 @@ class Run:
             listed = shorten("; ".join(numbers), 200)
             detail = f"in neither the question nor any observation: {listed}"
             self.trace.note("unsourced_number", detail)
+        # At the last step the model was told to answer, so the answer may be incomplete.
         stop_reason = "max_steps" if self.is_last_step else "answered"
         return self.end(text, stop_reason, found=True, output=output)
 
@@ -293,7 +300,8 @@ class Run:
             lines = ["Found so far:", *(f"- {shorten(result, 300)}" for result in results[-6:])]
         else:
             lines = ["Nothing was found."]
-        return self.end(f"{NO_ANSWER[stop_reason]} " + "\n".join(lines), stop_reason)
+        reason = NO_ANSWER.get(stop_reason, f"No answer: {stop_reason}.")  # a student's own reason
+        return self.end(f"{reason} " + "\n".join(lines), stop_reason)
 
     def end(self, text: str, stop_reason: str, found: bool = False, output: Any = None) -> Answer:
         """Make the Answer. A sub-agent's Answer and tokens also go into the step that called it."""

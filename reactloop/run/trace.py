@@ -1,4 +1,8 @@
-"""The record of a run in progress: its steps and notes, and the events that tell of them."""
+"""The record of a run in progress: its steps and notes, and the events that tell of them.
+
+A round is one call to the model. It has one step, or one step for each tool call of its reply.
+A fork is a run that replays a saved run up to some step, and then goes on with a real model.
+"""
 
 import re
 import time
@@ -14,18 +18,19 @@ from reactloop.run.events import Event, Listener
 
 OnStep = Callable[[Step], object] | None
 
-TEMPLATE_TOKEN = re.compile(r"<(?=\|\w{1,30}\|>)")  # <|im_end|> would end the turn on llama.cpp
+# The < of a token such as <|im_end|>, which would end a message. A space after it makes it text.
+TEMPLATE_TOKEN = re.compile(r"<(?=\|\w{1,30}\|>)")
 
 
 class Trace:
     """Writes down each step of a run, and tells the listeners. It decides nothing."""
 
-    def __init__(self, answer: Answer, keys: list[str], observation_chars: int) -> None:
+    def __init__(self, answer: Answer, api_keys: list[str], observation_chars: int) -> None:
         self.answer = answer  # its text stays empty until the run ends
         self.steps = answer.steps
         self.next_step = Step()  # it collects the notes that are made before it begins
         self.reply = Reply("")  # the model's newest
-        self.keys = keys
+        self.api_keys = api_keys
         self.observation_chars = observation_chars
         self.listeners: list[Listener] = []
         self.is_shown = False
@@ -40,8 +45,11 @@ class Trace:
             listener(event)
 
     def note(self, name: str, detail: str, step: Step | None = None) -> bool:
-        """Leave a note on a step, by default the newest. Return whether the run is shown."""
-        text = encodable(settings.without_keys(f"{name}: {detail}", self.keys))
+        """Leave a note on a step, by default the newest, and return whether the user sees it.
+
+        If the user does not, a note that explains a long wait is printed by other means.
+        """
+        text = encodable(settings.without_keys(f"{name}: {detail}", self.api_keys))
         if self.steps:
             step = step or self.steps[-1]
             step.notes.append(text)
@@ -52,7 +60,7 @@ class Trace:
 
     def clean(self, text: str, step: Step | None = None) -> str:
         """Return text that is safe to send and to store: valid UTF-8, with no API key in it."""
-        safe = settings.without_keys(text, self.keys)
+        safe = settings.without_keys(text, self.api_keys)
         if safe != text:
             self.note("key_removed", "an API key was replaced with [key]", step)
         return encodable(safe)
@@ -117,7 +125,7 @@ class Trace:
     def end(self, text: str, stop_reason: str, found: bool, output: Any = None) -> Answer:
         """Close the record, and return the finished Answer."""
         if self.steps and not self.steps[-1].messages:
-            self.steps.pop()  # the model never replied to this one
+            self.steps.pop()  # a step gets its messages with the reply, and this reply never came
         self.report_steps()
         self.answer = replace(
             self.answer,

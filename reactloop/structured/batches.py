@@ -76,7 +76,7 @@ class Batch:
                     self.finish(step, call)
         finally:  # the run may have been cancelled, or its time may be up
             for step, call in started:
-                calls.interrupt(step, call)
+                calls.record_if_unfinished(step, call)
 
     def plan(self, request: CallRequest) -> Step:
         """Give a call its own step, and check its arguments."""

@@ -96,7 +96,7 @@ def test_the_keys_follow_from_the_library():
         figures(f"population of {city}", r"population of ([\d,]+)")[0]
         for city in ("Tokyo", "Paris")
     )
-    keys = (ROOT / "docs/teachers.md").read_text(encoding="utf-8")
+    keys = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
     assert len(heights) == 10
     assert f"{sum(heights) / 10:.1f} m" in keys
     assert f"{tokyo / paris:.2f} times" in keys

@@ -77,6 +77,7 @@ def test_without_tools_the_model_can_only_think_and_answer(prompt):
     sent = "\n".join(turn["content"] for turn in run_without(prompt, "tools").steps[0].messages)
     assert not re.search("tool|action|observation|calculate|search", sent, re.IGNORECASE)
     assert re.search("Thought: .*\nFinal Answer: the answer", sent)
+    assert sent.count("Final Answer:") >= 3  # the examples still show the format
 
 
 def test_all_else_of_a_students_prompt_stays():

@@ -10,7 +10,7 @@ import requests
 from loopback import ROOT, Response, act, notes, python
 
 from agent import react_agent
-from reactloop import InputError, ModelError, ScriptedModel, load_run, register_tool
+from reactloop import InputError, ModelError, Run, ScriptedModel, load_run, register_tool
 from reactloop.base.messages import Reply
 from tools import calculate
 
@@ -368,3 +368,20 @@ def test_saving_overwrites_a_run_and_no_other_file():
     with pytest.raises(InputError, match="is no saved run"):
         answer.save("notes.md")
     assert Path("notes.md").read_text() == "Mine."
+
+
+def test_a_part_of_a_number_in_the_question_is_no_source_for_an_invented_observation():
+    replies = ["Observation: 29\nFinal Answer: 29", "Final Answer: 42"]
+    assert react_agent("What is 294 / 7?", llm=ScriptedModel(replies)) == "42"
+
+
+@pytest.mark.parametrize("thought", ["I must calculate. 6 * 7 it is", "I calculate -> 6 * 7 now"])
+def test_a_thought_that_names_the_tool_is_not_shown_as_the_action(thought, capsys):
+    replies = [f'Thought: {thought}\nAction: calculate("6 * 7")', "Final Answer: 42"]
+    react_agent("Q", llm=ScriptedModel(replies))
+    assert '\nAction: calculate("6 * 7")\n' in capsys.readouterr().out
+
+
+def test_a_students_loop_may_give_up_for_a_reason_of_its_own():
+    run = Run("Q", llm=ScriptedModel([]), tools=[], prompt="Final Answer: it", max_steps=1)
+    assert run.give_up("too slow") == "No answer: too slow. Nothing was found."

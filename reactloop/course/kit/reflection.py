@@ -9,7 +9,7 @@ QUESTION = "Three friends share a bill of 100 euros equally. What does each of t
 def check(answer: str, question: str) -> str | None:
     """Return feedback for the model, or None to accept the answer."""
     if len(answer.split()) > 3:
-        return "That is too long for the display of the till. Give only the amount."
+        return 'Too long for our small display. Reply with the amount alone, like "9.50 euros".'
     return None
 
 

@@ -1,23 +1,24 @@
 """Exercise 16: a sub-agent. One agent is the tool of another agent."""
 
-from agent import react_agent
-from reactloop import Answer, plain_errors, register_tool
+from reactloop import ReActAgent, plain_errors
 from tools import calculate, search_web
 
 QUESTION = "How many kilometres longer is the Danube than the Seine?"
 
-
-@register_tool(read_only=True)
-def researcher(question: str) -> str:
-    """Ask a researcher for one fact."""
-    return react_agent(question, tools=[search_web], verbose=False).text
-
-
-def manager(question: str) -> Answer:
-    """Answer with an agent that cannot search, and so has to ask the researcher."""
-    return react_agent(question, tools=[researcher, calculate])
-
+researcher = ReActAgent(
+    name="researcher",
+    desc="Look up one fact with a search, and report it in one short sentence.",
+    tools=[search_web],
+    max_react_rounds=4,
+    verbose=False,
+)
+manager = ReActAgent(
+    desc="Ask the researcher for each fact that you need, and let calculate do the arithmetic.",
+    tools=[researcher, calculate],
+    max_react_rounds=6,
+    timeout=300,  # the researcher asks the model, which may be slow
+)
 
 if __name__ == "__main__":
     with plain_errors():
-        manager(QUESTION)
+        manager.run(QUESTION)

@@ -5,8 +5,8 @@ pytest test_my_agent.py -k fault       the second round
 """
 
 import json
-import os
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib import import_module
 
@@ -28,14 +28,25 @@ class ScriptedModel(BaseHTTPRequestHandler):
         pass
 
 
+@contextmanager
+def scripted_server():
+    """Within this block, openai.OpenAI() reaches the script, and not a real model."""
+    with HTTPServer(("127.0.0.1", 0), ScriptedModel) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
+            patch.setenv("OPENAI_API_KEY", "scripted")
+            patch.setenv("REACT_MODEL", "openai:x")
+            try:
+                yield
+            finally:
+                server.shutdown()
+
+
 @pytest.fixture(scope="module")
 def mine():
-    server = HTTPServer(("127.0.0.1", 0), ScriptedModel)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    address = f"http://127.0.0.1:{server.server_port}/v1"
-    os.environ.update(OPENAI_BASE_URL=address, OPENAI_API_KEY="scripted", REACT_MODEL="openai:x")
-    yield import_module("my_agent")
-    server.shutdown()
+    with scripted_server():
+        yield import_module("my_agent")
 
 
 def expect(condition, message):
@@ -51,9 +62,10 @@ def attempt(function, *arguments, script=(), hint=""):
         problem = f"{function.__name__}, or a function that it calls, is still empty. Write it now."
     except Exception as error:
         place = error.__traceback__
-        while place.tb_next and place.tb_next.tb_frame.f_code.co_filename.endswith("my_agent.py"):
-            place = place.tb_next
-        problem = f"Line {place.tb_lineno} of my_agent.py stopped with {error!r}. {hint}"
+        while place.tb_next and place.tb_next.tb_frame.f_globals is function.__globals__:
+            place = place.tb_next  # go down to the last line that is the student's own
+        where = f"Line {place.tb_lineno}, in {place.tb_frame.f_code.co_name},"
+        problem = f"{where} stopped with {error!r}. {hint}"
     if len(sent) >= 30:
         problem = "Your loop never ends. It should ask the model max_steps times at most."
     pytest.fail(problem, pytrace=False)
