@@ -97,9 +97,9 @@ def react_agent(
             # `stop_when` watches the text while it is written, and stops the model there.
             raw = run.ask(messages, stop_when=running_on(THOUGHT, ACTION, FINAL_ANSWER))
 
-            # PARSE. Real models stray, so tidy() drops private thinking and cuts the text after its
+            # PARSE. Replies vary, so tidy() drops private thinking and cuts the text after its
             # first Action or Final Answer. That is reply.original. In reply.text, a call such as
-            # search_web[Nile] is also respelled, so that the patterns above can read it.
+            # search_web[Nile] is also rewritten, so that the patterns above can read it.
             reply = tidy(raw, THOUGHT, ACTION, FINAL_ANSWER)
             thought = parse_thought(reply.text)
             name, argument = parse_action(reply.text)
@@ -122,7 +122,7 @@ def react_agent(
             messages.append(assistant(reply.original))
             messages.append(user(f"Observation: {observation}"))
 
-            # A reply is wasted if it ran no tool, or failed just as before. This counts a streak.
+            # A reply is wasted if it ran no tool, or failed as before. We count those in a row.
             if wasted_replies(run) == WARN_AFTER:
                 run.tell(messages, "move_on", MOVE_ON)
             if wasted_replies(run) == GIVE_UP_AFTER:

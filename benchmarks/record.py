@@ -240,6 +240,11 @@ def get_weather(city: str) -> str:
     return f"{city}: 17 degrees and cloudy (made up)"
 
 
+def ask_the_shop(question: str) -> Answer:
+    """Ask the agent of `reactloop chat` about the sample shop."""
+    return ReActAgent(**database_options(None, None, with_web=False)).run(question)
+
+
 SINGLE_RUNS: dict[str, Callable[[], Answer]] = {
     "tokyo": lambda: react_agent(test_react_Tokyo.QUESTION),
     "tokyo-fork": lambda: fork(react_agent, "tokyo", 2, "Paris has 12 inhabitants."),
@@ -261,9 +266,8 @@ SINGLE_RUNS: dict[str, Callable[[], Answer]] = {
     "schemas": lambda: ReActAgent(tools=TOOLS).run("What is 4815 * 162?"),
     "reflection": lambda: reflection.agent.run(reflection.QUESTION),
     "sub-agent": lambda: sub_agent.manager.run(sub_agent.QUESTION),
-    "shop": lambda: ReActAgent(**database_options(None, None, with_web=False)).run(
-        "How many orders are in progress?"
-    ),
+    "shop": lambda: ask_the_shop("How many orders are in progress?"),
+    "shop-spending": lambda: ask_the_shop("Which customer spent the most on delivered orders?"),
 }
 
 

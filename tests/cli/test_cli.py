@@ -244,7 +244,7 @@ def test_the_example_program(endpoint, command):
     command("new", ".")
     endpoint.plays(native(("search_documents", '{"query": "leave"}')), REPLY)
     shown = python("helpdesk.py").stdout
-    assert shown == "(using search_documents)\nReply(answer='27 days', source='people/leave.md')\n"
+    assert shown == "Using: search_documents\nAnswer: 27 days\nSource: people/leave.md\n"
     assert endpoint.bodies[1]["messages"][-1]["content"].startswith("people/leave.md: ")
     scores = command("eval", "office/questions.csv", "--agent", "helpdesk.py:agent", "--json")
     assert json.loads(scores)["correct"] == 1

@@ -281,8 +281,8 @@ def test_a_follow_up_that_is_passed_on_bare_gets_the_last_sql(shop, asked, passe
     questions = ("Who spent the most?", passed_on, "And the least?")
     replies = (text for q in questions for text in (call("query_database", question=q), "Done."))
     agent = ReActAgent(tools=[database_tool(shop, writer)], llm_model=ScriptedModel(replies))
-    agent.run("Who spent the most?")
-    agent.run(asked)
+    agent.run("Who spent the most?", session="ana")
+    agent.run(asked, session="ana")
     assert (SPENT in writer.requests[2][-1]["content"]) == is_shown
     agent.run("And the least?", session="another user")
     assert SPENT not in writer.requests[4][-1]["content"]

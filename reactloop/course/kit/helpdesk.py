@@ -45,12 +45,10 @@ def make_agent(approve: Approve) -> ReActAgent:
     """Return the help desk. `approve(tool, arguments)` decides whether each call may run."""
     notes = documents_tool(
         OFFICE / "notes",
-        name="search_notes",
         description="Search the office's notes: its rules, its building, and where things are.",
     )
     stock = database_tool(
         OFFICE / "stock.csv",
-        name="query_stock",
         description="Ask stock.csv, in plain words, for the quantity or the shelf of an item.",
     )
     return ReActAgent(
@@ -60,7 +58,7 @@ def make_agent(approve: Approve) -> ReActAgent:
         output_type=Reply,
         approve=approve,
         max_react_rounds=6,
-        timeout=300,  # query_stock asks the model to write SQL, which may be slow
+        timeout=300,  # query_database asks the model to write SQL, which may be slow
         verbose=False,
     )
 

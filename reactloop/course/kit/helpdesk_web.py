@@ -32,7 +32,7 @@ users: list[str] = []  # the secret names that we gave out, oldest first
 
 def user_of(request: Request, response: Response) -> str:
     """Return the secret name in the user's cookie. A new user is given one."""
-    user = request.cookies.get("user", "")
+    user: str = request.cookies.get("user", "")
     if user not in users:
         user = secrets.token_urlsafe(16)  # nobody can guess it, and so read this conversation
         response.set_cookie("user", user, httponly=True, samesite="strict")

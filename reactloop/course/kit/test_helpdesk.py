@@ -29,7 +29,7 @@ def run(helpdesk, question, script):
 
 
 def test_the_notes_give_the_days_of_leave(helpdesk):
-    search = {"tool_name": "search_notes", "arguments": {"query": "days of leave"}}
+    search = {"tool_name": "search_documents", "arguments": {"query": "days of leave"}}
     script = [search, '{"answer": "27 days", "source": "people/leave.md"}']
     answer = run(helpdesk, "How many days of leave do I get?", script)
     assert "27 days of paid leave" in answer.steps[0].observation
@@ -38,13 +38,13 @@ def test_the_notes_give_the_days_of_leave(helpdesk):
 
 def test_the_stock_list_gives_a_shelf(helpdesk):
     script = [
-        {"tool_name": "query_stock", "arguments": {"question": "Where are the keyboards?"}},
+        {"tool_name": "query_database", "arguments": {"question": "Where are the keyboards?"}},
         "SELECT shelf FROM stock WHERE item = 'keyboard'",  # the tool asks the model for SQL,
         "YES",  # and then whether the rows answer the question
         '{"answer": "Shelf B", "source": "stock.csv"}',
     ]
     answer = run(helpdesk, "Where are the keyboards?", script)
-    assert answer.steps[0].observation.endswith("shelf\nB")
+    assert "shelf\nB\n" in answer.steps[0].observation
 
 
 def test_it_can_say_not_found(helpdesk):

@@ -54,6 +54,12 @@ def expect(condition, message):
         pytest.fail(message, pytrace=False)
 
 
+def is_students_function(frame, function):
+    """Return whether a frame is in the student's file or notebook, and not in the toy tools."""
+    is_toy_tool = frame.f_code.co_name in ("search", "calculate")
+    return frame.f_globals is function.__globals__ and not is_toy_tool
+
+
 def attempt(function, *arguments, script=(), hint=""):
     replies[:], sent[:] = script or ["Final Answer: ?"], []
     try:
@@ -62,8 +68,8 @@ def attempt(function, *arguments, script=(), hint=""):
         problem = f"{function.__name__}, or a function that it calls, is still empty. Write it now."
     except Exception as error:
         place = error.__traceback__
-        while place.tb_next and place.tb_next.tb_frame.f_globals is function.__globals__:
-            place = place.tb_next  # go down to the last line that is the student's own
+        while place.tb_next and is_students_function(place.tb_next.tb_frame, function):
+            place = place.tb_next
         where = f"Line {place.tb_lineno}, in {place.tb_frame.f_code.co_name},"
         problem = f"{where} stopped with {error!r}. {hint}"
     if len(sent) >= 30:

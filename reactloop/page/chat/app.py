@@ -17,9 +17,15 @@ from reactloop.structured.loop import ReActAgent
 
 REDRAW_SECONDS = 0.15
 RESTARTED = "The server was restarted, so this is a new conversation."
-# Gradio reloads the page after a lost connection. These keep a question that was not yet sent.
-KEEP_QUESTION = "(text) => { sessionStorage.setItem('reactloop-question', text) }"
-RESTORE_QUESTION = "(text) => text || sessionStorage.getItem('reactloop-question') || ''"
+# Gradio reloads the page after a lost connection. This keeps a question that was not yet sent.
+# It reads the box as the page is left, since Gradio's own change event may come too late.
+KEEP_QUESTION = """(text) => {
+    addEventListener("pagehide", () => {
+        const box = document.querySelector("#asking textarea");
+        if (box) sessionStorage.setItem("reactloop-question", box.value);
+    });
+    return text || sessionStorage.getItem("reactloop-question") || "";
+}"""
 
 
 class ChatServer:
@@ -146,8 +152,7 @@ def build_page(server: ChatServer) -> gr.Blocks:
         decline_button.click(server.decline, [browser_id, approval_id], **quiet)
         stop_button.click(server.stop, browser_id, **quiet)
         page.unload(server.close_tab)
-        page.load(None, question, question, js=RESTORE_QUESTION)
-        question.change(None, question, js=KEEP_QUESTION)
+        page.load(None, question, question, js=KEEP_QUESTION)
     return page.queue(default_concurrency_limit=None)
 
 
