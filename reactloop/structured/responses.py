@@ -60,17 +60,18 @@ def response_to(
     `parser` is the user's func_parse_llm_response, and `output` is the answer's type.
     """
     if reply.cut_off:
-        return format_error("it was cut off at the output limit, so it must be shorter", native)
+        problem = "it was cut off at the output limit, so it must be shorter"
+        return format_error(problem, native, output)
     if reply.discarded:
-        return format_error("the server could not read it", native)
+        return format_error("the server could not read it", native, output)
     if reply.tool_calls:
         calls = [native_call(call, reply) for call in reply.tool_calls]
         return LLMResponse(LLMState.TOOL_CALL, calls)
     if parser:
-        return checked_response(threads.in_caller_thread(parser, reply.text))
+        return checked_response(threads.in_caller_thread(parser, reply.text), output)
 
     text = packaging.unpack(reply).text
-    response = response_in_text(text, tools, native, reply.stopped)
+    response = response_in_text(text, tools, native, reply.stopped, output)
     if response.state != LLMState.ANSWER and output and is_typed_answer(text, tools, output):
         response = LLMResponse(LLMState.ANSWER, text, text)
 
@@ -82,16 +83,18 @@ def response_to(
     return response
 
 
-def response_in_text(text: str, tools: Container[str], native: bool, stopped: bool) -> LLMResponse:
+def response_in_text(
+    text: str, tools: Container[str], native: bool, stopped: bool, output: OutputType | None
+) -> LLMResponse:
     """Return the calls that are written in the text. A text with no call is the answer."""
     try:
         calls, end = scanning.find_calls(text, tools, unfinished=stopped)
     except Unreadable as fault:
-        return format_error(str(fault), native)
+        return format_error(str(fault), native, output)
     if not calls:
         return LLMResponse(LLMState.ANSWER, text, text)
     if native:
-        return format_error("a call in the text is not run", native)
+        return format_error("a call in the text is not run", native, output)
     return LLMResponse(LLMState.TOOL_CALL, calls, text[:end])
 
 
@@ -137,7 +140,7 @@ def native_call(call: dict[str, Any], reply: Reply) -> JsonCall:
     return {"tool_name": function["name"], "arguments": arguments, "think": reply.strip() or None}
 
 
-def checked_response(response: object) -> LLMResponse:
+def checked_response(response: object, output: OutputType | None) -> LLMResponse:
     """Check what a user's own parser returned, and return it with its calls as a list."""
     if not isinstance(response, LLMResponse) or response.state not in list(LLMState):
         raise InputError("func_parse_llm_response must return an LLMResponse with an LLMState.")
@@ -145,14 +148,15 @@ def checked_response(response: object) -> LLMResponse:
         return replace(response, output=str(response.output or ""))
     calls = response.output if isinstance(response.output, list) else [response.output]
     if not calls or not all(isinstance(call, dict) and call.get("tool_name") for call in calls):
-        return format_error('a call needs a "tool_name"')
+        return format_error('a call needs a "tool_name"', native=False, output=output)
     return replace(response, output=calls)
 
 
-def format_error(problem: str, native: bool = False) -> LLMResponse:
+def format_error(problem: str, native: bool, output: OutputType | None) -> LLMResponse:
     """Return the response that tells the model why its reply was not used."""
-    how = "make a function call" if native else f"reply {CALL_FORMAT}"
-    advice = f"To call a tool, {how}. To answer, write plain text."
+    calling = "make a function call" if native else f"reply {CALL_FORMAT}"
+    answering = f"reply only with: {output.form}" if output else "write plain text."
+    advice = f"To call a tool, {calling}. To answer, {answering}"
     return LLMResponse(
         LLMState.ERROR_PARSE, f"Error: your reply was not used, because {problem}. {advice}"
     )

@@ -8,6 +8,7 @@ from loopback import call, native, notes
 from pydantic import BaseModel
 
 from reactloop import InputError, ReActAgent, ScriptedModel, load_run
+from reactloop.base.messages import Reply
 from tools import calculate
 
 
@@ -123,3 +124,14 @@ def test_a_word_that_is_not_among_the_choices():
 def test_a_type_that_json_cannot_hold():
     with pytest.raises(InputError, match="output_type"):
         run(ScriptedModel)
+
+
+@pytest.mark.parametrize("unusable", [Reply(JSON, cut_off=True), '{"tool_name": "calculate", "ar'])
+def test_after_an_unusable_reply_the_model_is_asked_for_the_type_and_not_for_plain_text(unusable):
+    replies = iter([unusable, JSON])
+    agent = ReActAgent(tools=[calculate], llm_model=lambda messages: next(replies))
+    answer = agent.run("Q", output_type=City)
+    advice = answer.steps[0].observation
+    assert '"people"' in advice
+    assert "plain text" not in advice
+    assert answer.output == LIMA
