@@ -13,8 +13,8 @@ from reactloop.structured.loop import ReActAgent
 
 SESSION = "default"  # Users' long-term memories are stored under this name, so it must not change.
 CAUTION = (
-    "read the SQL. On the embedded model, the check misses most wrong results, "
-    "and correcting a failed query was not seen to help."
+    "read the SQL. A wrong query can run without an error, "
+    "and the model's own check can miss the mistake."
 )
 HELP = """Ask a question, or type:
 /memory          list long-term memory; /memory off and /memory on switch it

@@ -33,7 +33,7 @@ def database_tool(
     """Return a tool that answers questions from a SQLite file, a CSV or .xlsx file, or a folder.
 
     It cannot change them. With no `llm`, it uses the model of the agent that calls it.
-    Read its SQL: on the embedded model, its check misses most wrong results.
+    Read its SQL: the model that wrote a query also checks it, and can miss its own mistake.
 
     To give one agent several databases, give each tool a `name`, and a `description` that tells
     the model what the database holds.
