@@ -10,6 +10,7 @@ NO_TOOLS = (
     "Answer the question from what you know, in one sentence. If it needs "
     "arithmetic, work that out first, step by step."
 )
+CUT_OFF = "No answer: the reply was cut off. REACT_REPLY_TOKENS sets how long a reply may be."
 
 
 def model_alone(question: str, *, llm: LLM = None, verbose: bool = True) -> Answer:
@@ -20,6 +21,7 @@ def model_alone(question: str, *, llm: LLM = None, verbose: bool = True) -> Answ
     with run.watched(verbose):
         reply = run.ask([*prompt.messages, {"role": "user", "content": run.question}])
         if reply.cut_off:
-            return run.give_up("max_steps")
+            # A loop would ask again, but the model alone has only this one step.
+            return run.end(CUT_OFF, "max_steps")
         move = moves.first_move(packaging.unpack(reply)[0])
         return run.finish(move.answer or move.said)

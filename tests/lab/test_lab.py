@@ -12,6 +12,7 @@ from loopback import ROOT, act, call, notes, python, save
 import reactloop
 from agent import react_agent
 from reactloop import InputError, ModelError, ScriptedModel, ablate, evaluate, fork, replay
+from reactloop.base.messages import Reply
 from reactloop.toolbox import web
 from tools import TOOLS
 
@@ -77,6 +78,13 @@ def test_jobs_run_at_once_and_no_tools_sends_none():
         return "It is 14."
 
     assert evaluate(react_agent, SUMS, llm=model, jobs=4, no_tools=True).correct == 1
+
+
+def test_a_reply_alone_that_is_cut_off_is_no_answer_and_says_why():
+    model = ScriptedModel([Reply("2 * 7 is 14, and then", cut_off=True)])
+    result = evaluate(react_agent, SUMS[:1], llm=model, no_tools=True).results[0]
+    assert result.verdict == "wrong"
+    assert result.run.startswith("No answer: the reply was cut off.")
 
 
 def test_ablation(capsys):
