@@ -4,7 +4,7 @@ import hashlib
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from reactloop.base.errors import InputError, missing_extra
 from reactloop.base.files import retry_if_refused
 from reactloop.base.notes import announce
 from reactloop.base.text import NOTHING_FOUND, encodable, shorten
+from reactloop.memory.index_files import erase_unused_room
 from reactloop.models import vectors
 
 Collection = Any  # a chromadb.Collection. Chroma is optional, and slow to import
@@ -142,7 +143,7 @@ def open_database(folder: Path) -> Iterator[Collection]:
     import chromadb
 
     client: Any = chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
-    with closing(client):
+    try:
         details = {"hnsw:space": "cosine", "version": VERSION}
         collection = client.get_or_create_collection(
             "entries", metadata=details, embedding_function=None
@@ -150,6 +151,9 @@ def open_database(folder: Path) -> Iterator[Collection]:
         if collection.metadata["version"] > VERSION:
             raise InputError(f"The memory in {folder} is of a later format. Upgrade reactloop.")
         yield collection
+    finally:
+        client.close()
+        erase_unused_room(folder)
     for path in folder.rglob("*"):
         path.chmod(0o700 if path.is_dir() else 0o600)
 

@@ -1,15 +1,18 @@
 """Real Chroma, with the real embedding model."""
 
+import math
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from loopback import ROOT, call, notes
+from loopback import ROOT, call, notes, python
 
 from reactloop import Memory, ReActAgent, ScriptedModel
 from reactloop.cli.chat import Chat
+from reactloop.memory.store import open_database
 
 
 def test_an_answer_comes_back_as_a_hint_in_its_own_scope_alone():
@@ -102,6 +105,32 @@ def test_a_forgotten_entry_is_in_no_file(version):
     assert set(memory.entries()) == {"Prices are in euros.", "My door opens at dusk."}
     assert memory.similar("When does my door open?", "ann") == ["My door opens at dusk."]
     assert memory.similar("When does my door open?", "bob") == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="MALLOC_PERTURB_ is a setting of glibc")
+def test_no_file_holds_what_the_process_left_in_its_own_memory():
+    # With this setting, memory that the process reserves and does not clear is full of "Z".
+    environment = os.environ | {"MALLOC_PERTURB_": "165"}
+    code = "from reactloop import Memory; Memory('leftovers').add('Kept.')"
+    process = python("-c", code, env=environment)
+    assert process.returncode == 0, process.stderr
+
+    memory = Memory("leftovers")
+    index_files = list(memory.folder.rglob("*.bin"))
+    assert index_files
+    assert [file for file in index_files if b"Z" * 64 in file.read_bytes()] == []
+    assert memory.entries() == ["Kept."]
+
+
+def test_erasing_the_unused_room_keeps_the_saved_vectors(tmp_path):
+    vectors = [[math.cos(angle / 10), math.sin(angle / 10)] for angle in range(50)]
+    names = [str(number) for number in range(50)]
+    with open_database(tmp_path / "database") as collection:
+        for _ in range(20):  # Chroma saves its index after 1,000 changes
+            collection.upsert(ids=names, embeddings=vectors)
+    with open_database(tmp_path / "database") as collection:
+        nearest = collection.query(vectors, n_results=1)
+    assert nearest["ids"] == [[name] for name in names]
 
 
 def test_forgetting_waits_for_files_that_are_closed_late(monkeypatch):
