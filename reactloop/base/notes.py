@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
+OUTAGE = "outage"
 # A run sets this to a function that takes a note's name and detail, and returns whether the note
 # was shown. A context variable is like a global one, but each thread or task has its own value.
 note_taker: ContextVar[Callable[[str, str], bool] | None] = ContextVar("note_taker", default=None)
@@ -37,3 +38,11 @@ def announce(name: str, detail: str) -> None:
     """Leave a note, and print it even if the run is not shown. Use it to explain a wait."""
     if not note(name, detail):
         print(f"{name}: {detail}", file=sys.stderr)
+
+
+def report_outage(detail: str) -> None:
+    """Say that a service was down, which sets `outage` on the current step and leaves a note.
+
+    An evaluation counts such a run as failed, and not as wrong.
+    """
+    note(OUTAGE, detail)

@@ -35,6 +35,7 @@ class Step:
     checked: str = field(default="", repr=False)  # equal for equal calls, however spelled
     rejected: bool = False  # by `approve`, `output_type` or `func_reflexion`
     cut_off: bool = False  # the reply met the output limit
+    outage: bool = False  # a service that its tool, or a sub-agent's tool, needs was down
     inner: list["Answer"] = field(default_factory=list)  # the runs of agents that its tool asked
     told: list[str] = field(default_factory=list, repr=False)  # what `run.tell` added for this step
 
@@ -111,6 +112,11 @@ class Answer(str):
         return sum(step.tokens for step in self.steps)
 
     @property
+    def met_an_outage(self) -> bool:
+        """Whether a service was down at any step, or an error ended the run."""
+        return self.stop_reason == "error" or any(step.outage for step in self.steps)
+
+    @property
     def earlier(self) -> list[Message]:
         """The messages of the earlier turns that this run followed on from."""
         if not self.steps:
@@ -181,10 +187,10 @@ def from_data(data: dict[str, Any]) -> Answer:
     steps = []
     before = Step()
     for saved in data["steps"]:
-        fill_newer_fields(saved)
         saved["messages"] = saving.restored(before.messages, saved["messages"])
         saved["schemas"] = saving.restored(before.schemas, saved["schemas"])
         saved["inner"] = [from_data(run) for run in saved.get("inner", [])]
+        fill_newer_fields(saved)
         before = Step(**known_fields(saved, Step))
         steps.append(before)
     return Answer(data["answer"], **known_fields(data | {"steps": steps}, Answer))
@@ -200,6 +206,9 @@ def fill_newer_fields(saved: dict[str, Any]) -> None:
     notes = saved["notes"]
     if "cut_off" not in saved:
         saved["cut_off"] = any(note.startswith("cut_off") for note in notes)
+    if "outage" not in saved:
+        in_a_sub_agent = any(run.met_an_outage for run in saved["inner"])
+        saved["outage"] = in_a_sub_agent or any(note.startswith("outage") for note in notes)
     if "told" not in saved:
         saved["told"] = []
         for note in notes:

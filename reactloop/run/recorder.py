@@ -308,6 +308,8 @@ class Run:
         answer = self.trace.end(text, stop_reason, found, output)
         if self.caller:
             self.caller.step.inner.append(answer)
+            if answer.met_an_outage:
+                self.caller.step.outage = True
             for step in self.steps:
                 self.caller.step.add_tokens(step.prompt_tokens, step.completion_tokens)
         return answer

@@ -12,6 +12,7 @@ from typing import Any
 
 from reactloop.base import settings, threads
 from reactloop.base.messages import Reply, Schema
+from reactloop.base.notes import OUTAGE
 from reactloop.base.text import clip, encodable
 from reactloop.run.answer import Answer, Step
 from reactloop.run.events import Event, Listener
@@ -53,6 +54,8 @@ class Trace:
         if self.steps:
             step = step or self.steps[-1]
             step.notes.append(text)
+            if name == OUTAGE:
+                step.outage = True
             self.emit(Event("note", text, step))
         else:
             self.next_step.notes.append(text)
