@@ -6,6 +6,8 @@ To add one, write such a function and put it in TOOLS.
 """
 
 import ast
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from reactloop import register_tool
 from reactloop.toolbox import (
@@ -21,53 +23,6 @@ from reactloop.toolbox import (
     web,
     wiki,
 )
-
-
-@errors_as_text
-def search_web(query: str) -> str:
-    """Search for a fact. Ask about one thing at a time."""
-    if not query.strip():
-        return 'Error: the query is empty. Give a few words, such as "Nile length".'
-    failures = []
-    if not offline():
-        for engine in web.engines():
-            try:
-                return web.format_hits(web.ask(engine, query))
-            except ToolError as failure:
-                failures.append(str(failure))
-                note("fallback", str(failure))  # shown to you, and not to the model
-
-    origin = library.origin(failures)  # "(offline library)", with the reasons if the web failed
-    hits = library.search(query)
-    if hits:
-        return f"{origin}\n{web.format_hits(hits)}"
-    return f"Error: no results {origin}. Try other words, or say in a Final Answer what is missing."
-
-
-@errors_as_text
-def fetch_wikipedia(title: str) -> str:
-    """Read more of an article that a search found, by its exact title. "Title#topic" narrows it."""
-    title, topic = article.split_topic(title)
-    if not title:
-        return 'Error: the title is empty. Give an exact one, such as "Nile".'
-    failures = []
-    if not offline():
-        try:
-            page = wiki.fetch(title)
-            if page:
-                return article.excerpt(page, topic)
-            return article.not_found(title, wiki.near_titles(title))
-        except ToolError as failure:
-            failures.append(str(failure))
-            note("fallback", str(failure))
-
-    origin = library.origin(failures)
-    page = library.fetch(title)
-    if page:
-        return f"{origin}\n{article.excerpt(page, topic, beside=origin)}"
-    if failures:  # Wikipedia did not answer, so the article may still exist
-        return f"Error: {failures[0]}. The offline library lacks that page. Try search_web."
-    return f"{article.not_found(title, library.near_titles(title))} {origin}"
 
 
 @errors_as_text
@@ -98,6 +53,76 @@ def walk(node: ast.expr, known: dict[str, arithmetic.Value]) -> arithmetic.Value
         case ast.List(items) | ast.Tuple(items):  # the [18, 24] of sum([18, 24])
             return [walk(item, known) for item in items]
     raise ToolError(f"that is not arithmetic. {notation.ADVICE}")
+
+
+@errors_as_text
+def search_web(query: str) -> str:
+    """Search for a fact. Ask about one thing at a time."""
+    if not query.strip():
+        return 'Error: the query is empty. Give a few words, such as "Nile length".'
+    searches = [partial(search_with, engine) for engine in web.engines()]
+    return look_up(query, searches, search_library)
+
+
+def search_with(engine: web.Engine, query: str) -> str:
+    """Search the web with one engine."""
+    return web.format_hits(web.ask(engine, query))
+
+
+def search_library(query: str, failures: list[str]) -> str:
+    """Search the offline library."""
+    origin = library.origin(failures)  # "(offline library)", with the reasons if the web failed
+    hits = library.search(query)
+    if hits:
+        return f"{origin}\n{web.format_hits(hits)}"
+    return f"Error: no results {origin}. Try other words, or say in a Final Answer what is missing."
+
+
+@errors_as_text
+def fetch_wikipedia(title: str) -> str:
+    """Read more of an article that a search found, by its exact title. "Title#topic" narrows it."""
+    name, _topic = article.split_topic(title)
+    if not name:
+        return 'Error: the title is empty. Give an exact one, such as "Nile".'
+    return look_up(title, [read_wikipedia], read_library)
+
+
+def read_wikipedia(request: str) -> str:
+    """Read an article of Wikipedia."""
+    title, topic = article.split_topic(request)
+    page = wiki.fetch(title)
+    if page:
+        return article.excerpt(page, topic)
+    return article.not_found(title, wiki.near_titles(title))
+
+
+def read_library(request: str, failures: list[str]) -> str:
+    """Read a page of the offline library."""
+    title, topic = article.split_topic(request)
+    origin = library.origin(failures)
+    page = library.fetch(title)
+    if page:
+        return f"{origin}\n{article.excerpt(page, topic, beside=origin)}"
+    if failures:  # Wikipedia did not answer, so the article may still exist
+        return f"Error: {failures[0]}. The offline library lacks that page. Try search_web."
+    return f"{article.not_found(title, library.near_titles(title))} {origin}"
+
+
+def look_up(
+    request: str,
+    services: Sequence[Callable[[str], str]],
+    fallback: Callable[[str, list[str]], str],
+) -> str:
+    """Ask the online services in turn. If all of them fail, or we are offline, use the fallback."""
+    failures = []
+    if not offline():
+        for service in services:
+            try:
+                return service(request)
+            except ToolError as failure:
+                failures.append(str(failure))
+                note("fallback", str(failure))  # shown to you, and not to the model
+    return fallback(request, failures)
 
 
 @errors_as_text

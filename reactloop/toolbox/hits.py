@@ -18,6 +18,7 @@ class Hit:
     title: str
     snippet: str  # one line, unless it holds a table or code
     address: str = ""  # a library page has none: fetch_wikipedia opens it by its title
+    warning: str = ""  # a line for the model, which is shown once, below the hits
 
 
 def hit_count() -> int:
@@ -51,7 +52,8 @@ def format_hits(hits: list[Hit], label: Callable[[str], str] = page_label, besid
         snippet = shorten_passage(hit.snippet, max(room, SHORTEST_SNIPPET))
         lines.append(f"{name}: {snippet}{address}")
         room_left -= min(len(name) + len(snippet) + len(address), allowed)
-    return "\n".join(lines)
+    warnings = dict.fromkeys(hit.warning for hit in hits if hit.warning)
+    return "\n".join([*lines, *warnings])
 
 
 def has_lines(passage: str) -> bool:

@@ -11,6 +11,24 @@ TIMEOUT = (3, 10)  # seconds to connect, and seconds to wait for data
 STATUS_MEANINGS = {401: "the key was refused", 403: "blocked", 429: "rate-limited"}
 
 
+class Reason(str):
+    """The text of a ToolError, whose class says what kind of failure it was.
+
+    tools.py collects failures as text, and `library.origin` decides by their kinds.
+    """
+
+    def __str__(self) -> str:
+        return self  # so that str(error) keeps the class
+
+
+class NoResults(Reason):
+    """The service answered, and has nothing. Every other failure is an outage."""
+
+
+class Unreachable(Reason):
+    """There was no connection to the service."""
+
+
 def user_agent() -> str:
     """Return the User-Agent header, with REACT_CONTACT if that is set.
 
@@ -30,14 +48,17 @@ def request(service: str, send: Callable[[], T]) -> T:
     except requests.JSONDecodeError:
         raise ToolError(f"{service} sent a page that is not JSON") from None
     except requests.RequestException as error:
-        raise ToolError(f"{service}: {describe_failure(error)}") from None
+        raise ToolError(describe_failure(service, error)) from None
 
 
-def describe_failure(error: Exception) -> str:
+def describe_failure(service: str, error: Exception) -> str:
     """Return a few words on why a request failed. They hold no address and no key."""
     if "CERTIFICATE_VERIFY_FAILED" in str(error):
-        return "its certificate is not trusted, so set SSL_CERT_FILE"
+        return f"{service}: its certificate is not trusted, so set SSL_CERT_FILE"
     status = retry.status_of(error)
     if not status:
-        return "unreachable"
-    return f"{STATUS_MEANINGS.get(status, 'failed')}, HTTP {status}"
+        return Unreachable(f"{service}: unreachable")
+    reason = f"{service}: {STATUS_MEANINGS.get(status, 'failed')}, HTTP {status}"
+    if service == "Wikipedia" and status == 429 and not settings.get("REACT_CONTACT"):
+        return f"{reason}, so set REACT_CONTACT to your e-mail address"
+    return reason

@@ -10,7 +10,7 @@ from made_files import SCAN, printed, save_pdf
 from agent import react_agent
 from reactloop import InputError, ReActAgent, ScriptedModel, documents_tool
 from reactloop.models import vectors
-from reactloop.toolbox.library import OUTAGE_NOTE, origin, reading
+from reactloop.toolbox.library import reading
 from tools import search_web
 
 
@@ -142,21 +142,3 @@ def test_two_folders_in_one_agent(monkeypatch):
     assert staff.data_source == Path("hr").resolve()
     with pytest.raises(InputError, match="cannot be a tool's name"):
         documents_tool("hr", name="staff rules")
-
-
-@pytest.mark.parametrize(
-    ("failures", "is_outage"),
-    [
-        ([], False),
-        (["ddgs: no results, or blocked", "duckduckgo_search: no results"], False),
-        (["ddgs: unreachable", "duckduckgo_search: unreachable"], True),
-        (["Wikipedia: rate-limited, HTTP 429"], True),
-    ],
-)
-def test_an_outage_is_noted_however_a_student_words_the_observation(failures, is_outage):
-    def my_search(query: str) -> str:
-        """Search."""
-        origin(failures)
-        return "Rien."
-
-    assert (OUTAGE_NOTE in notes_of(step_of(my_search, "Nile"))) == is_outage

@@ -7,6 +7,8 @@ from ddgs.engines import ENGINES
 from duckduckgo_search import DDGS
 from loopback import Response, free_port
 
+from agent import react_agent
+from reactloop import ScriptedModel
 from tools import search_web
 
 DUCK = (
@@ -48,17 +50,18 @@ def test_the_old_package_is_second_and_keeps_quiet(web, recwarn):
     assert [w for w in recwarn if "renamed" in str(w.message)] == []
 
 
-def test_tavily_is_third(web, server, monkeypatch):
+def test_tavily_comes_before_bing(web, server, monkeypatch):
     monkeypatch.setenv("TAVILY_API_KEY", "tvly-secret-key")
     web(
+        bing=Response(BING),
         search=Response(
             {"results": [{"title": "Nile", "url": "https://c.example", "content": "Wet."}]}
-        )
+        ),
     )
     assert search_web("Nile") == 'Page "Nile": Wet. (https://c.example)'
     assert [r.path for r in server.received if "tvly" in str(r.headers)] == ["/search"]
     web(search=Response({"detail": {"error": "bad key tvly-secret-key"}}, 401))
-    assert "tavily: the key was refused, HTTP 401)" in search_web("Nile")
+    assert "tavily: the key was refused, HTTP 401;" in search_web("Nile")
 
 
 def test_blocked_and_no_results_read_differently(web):
@@ -73,3 +76,70 @@ def test_no_network_falls_back_and_says_so(web):
     observation = search_web("length of the Nile")
     assert observation.startswith("(offline library; no network)")
     assert "6,650" in observation
+
+
+def duck_page(*hits):
+    card = '<div class="result__body"><h2>{}</h2><a href="{}">{}</a></div>'
+    return Response("".join(card.format(*hit) for hit in hits))
+
+
+@pytest.mark.parametrize(
+    ("shown", "page", "title"),
+    [
+        ("List of rivers - Wikipedia", "List_of_rivers", "List of rivers"),
+        ("List of rivers of ... - Wikipedia", "List_of_rivers_of_Peru", "List of rivers of Peru"),
+        ("Rh&ocirc;ne – Wikipedia", "Rh%C3%B4ne#Course", "Rhône"),
+    ],
+)
+def test_a_hit_from_wikipedia_has_the_title_that_fetches_it(web, shown, page, title):
+    web(duck=duck_page((shown, f"https://en.wikipedia.org/wiki/{page}", "Of rivers.")))
+    assert search_web("rivers").startswith(f'Page "{title}": Of rivers.')
+
+
+def test_wikipedia_does_not_push_out_the_hit_with_the_figure(web, monkeypatch):
+    monkeypatch.setenv("REACT_OBSERVATION_CHARS", "1600")
+    web(
+        duck=duck_page(
+            ("Lyon in figures", "https://a.example/", "The population of Lyon is 520,774."),
+            *[(f"Hotel {n}", f"https://a.example/{n}", "Stay in Lyon.") for n in range(7)],
+            ("Lyon - Wikipedia", "https://en.wikipedia.org/wiki/Lyon", "Lyon is a city."),
+            ("Rhône - Wikipedia", "https://en.wikipedia.org/wiki/Rhone", "It runs through Lyon."),
+        )
+    )
+    hits = search_web("population of Lyon").splitlines()
+    assert len(hits) == 2
+    assert "520,774" in hits[0]
+
+
+PRINTERS = '<li class="b_algo"><h2><a href="https://b.example">Printer</a></h2><p>Ink.</p></li>'
+NO_RESULTS_CARD = '<div class="result__body"><h2></h2><div>No results.</div></div>'
+
+
+@pytest.mark.parametrize(
+    ("answers", "is_outage"),
+    [
+        ({}, True),
+        ({"bing": Response(PRINTERS)}, True),
+        ({"duck": Response(NO_RESULTS_CARD)}, False),
+        ({"bing": Response("There are no results for Nile")}, False),
+    ],
+)
+def test_without_a_real_hit_the_library_answers(web, answers, is_outage):
+    web(**answers)
+    model = ScriptedModel(['Action: search_web("length of the Nile")', "Final Answer: Long."])
+    step = react_agent("How long is the Nile?", llm=model).steps[0]
+    assert step.observation.startswith("(offline library;")
+    assert "6,650" in step.observation
+    assert step.outage == is_outage
+
+
+@pytest.mark.parametrize(
+    "query", ["population of Lyon", "lyon population", "What was Lyon's population in France?"]
+)
+def test_the_library_says_when_its_hits_are_about_something_else(query):
+    assert 'do not mention "lyon"' in search_web(query).lower()
+
+
+@pytest.mark.parametrize("query", ["Tokyo inhabitants", "Top 3 most visited cities in the world"])
+def test_an_unknown_word_that_is_not_the_subject_brings_no_warning(query):
+    assert "do not mention" not in search_web(query)

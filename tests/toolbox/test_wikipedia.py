@@ -147,7 +147,7 @@ def test_a_misspelling_gets_the_suggestions_titles(server, online):
     ("response", "said", "requests"),
     [
         (Response("No", 403), "blocked, HTTP 403", 1),
-        (Response("No", 429), "rate-limited, HTTP 429", 2),
+        (Response("No", 429), "HTTP 429, so set REACT_CONTACT.*", 2),
         (Response("<html>"), "not JSON", 1),
         (Response({"error": {"code": "ratelimited"}}), "ratelimited", 1),
     ],
@@ -165,7 +165,7 @@ def test_a_failure_is_no_missing_article(server, online):
     online(server.url)
     server.plays(Response("No", 429))
     assert fetch_wikipedia("Plato").startswith(
-        "Error: Wikipedia: rate-limited, HTTP 429. The offline"
+        "Error: Wikipedia: rate-limited, HTTP 429, so set REACT_CONTACT"
     )
 
 

@@ -4,6 +4,7 @@ import re
 import sqlite3
 from dataclasses import dataclass
 
+from reactloop.base.text import shorten
 from reactloop.toolbox.hits import Hit, has_lines, hit_count
 from reactloop.toolbox.library.library_index import note_problems, open_index, title_key
 from reactloop.toolbox.passages import WORD, for_index, from_index, search_words, words_held
@@ -51,7 +52,34 @@ def search(query: str) -> list[Hit]:
         passages = list(dict.fromkeys(Hit(found.title, found.text) for found in chosen))
         if len(passages) == 1 and names_page(words, chosen[0].title):
             passages += next_passage(db, chosen[0])  # there is room, so the page goes on
-    return one_hit_for_each_page(passages[: hit_count()])
+        warning = warning_of_unknown_words(db, query, words, passages)
+    return one_hit_for_each_page(passages[: hit_count()], warning)
+
+
+def warning_of_unknown_words(
+    db: sqlite3.Connection, query: str, words: list[str], hits: list[Hit]
+) -> str:
+    """Return a warning if no page has the query's subject, or else "".
+
+    A library without Lyon still has hits for "population of Lyon", and their figures mislead.
+    A word that no page has is taken for the subject if it is written as a name, or if the query
+    is short and names none of the pages that were found.
+    """
+    written = WORD.findall(query[:MAX_QUERY_CHARS])
+    unknown = [
+        word
+        for word in dict.fromkeys(written)
+        if word.lower().islower()  # it has letters, so it is no number
+        and f'"{word.lower()}"' in words
+        and not db.execute("SELECT 1 FROM passages(?)", [f'"{word}"']).fetchone()
+    ]
+    has_a_name = any(word[0].isupper() and word in written[1:] for word in unknown)
+    is_much_of_query = len(unknown) >= len(words) / 3
+    names_a_hit = any(names_page(words, hit.title) for hit in hits)
+    if has_a_name or (is_much_of_query and not names_a_hit):
+        quoted = " or ".join(f'"{word}"' for word in unknown)
+        return f"These pages do not mention {shorten(quoted, 60)}."
+    return ""
 
 
 def find_candidates(db: sqlite3.Connection, words: list[str]) -> list[Candidate]:
@@ -117,7 +145,7 @@ def next_passage(db: sqlite3.Connection, candidate: Candidate) -> list[Hit]:
     return [Hit(candidate.title, from_index(text)) for (text,) in rows]
 
 
-def one_hit_for_each_page(passages: list[Hit]) -> list[Hit]:
+def one_hit_for_each_page(passages: list[Hit], warning: str) -> list[Hit]:
     """Join the passages of each page. A page is one result, as it is on the web."""
     texts_by_title: dict[str, list[str]] = {}
     for passage in passages:
@@ -125,7 +153,7 @@ def one_hit_for_each_page(passages: list[Hit]) -> list[Hit]:
     hits = []
     for title, texts in texts_by_title.items():
         separator = "\n…\n" if any(map(has_lines, texts)) else " … "
-        hits.append(Hit(title, separator.join(texts)))
+        hits.append(Hit(title, separator.join(texts), warning=warning))
     return hits
 
 
