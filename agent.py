@@ -167,7 +167,7 @@ def check_call(run: Run, name: str | None) -> Fault | None:
     earlier = repeated(run)  # the step that made this same call, unless a retry could help
     if earlier:
         problem = f"You already made this call, and it gave: {str(earlier.observation)[:200]}"
-        return Fault("repeat", f"{problem}\nIt will give nothing new. Go on with what you have.")
+        return Fault("repeat", f"{problem}\nIt was not run again. Go on with what you have.")
     verdict = run.approval()  # what approve(name, argument) returns; with no `approve`, True
     if verdict is not True:  # `if not verdict` would take a reason, such as "Not now", for a yes
         reason = verdict if isinstance(verdict, str) else ""
