@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
 from reactloop.base.errors import InputError, ModelError, ToolError
-from reactloop.base.notes import note
+from reactloop.base.notes import note, report_outage
 from reactloop.base.text import shorten
 from reactloop.models import LLM, load_model
 from reactloop.run.calls.signature import mark
 from reactloop.run.recorder import Run, budget
 from reactloop.run.supervision import current_caller
-from reactloop.sql import spreadsheets
+from reactloop.sql import readonly, spreadsheets
 from reactloop.sql.judge import doubt_about
 from reactloop.sql.results import format_notes, format_rows
 from reactloop.sql.writer import ATTEMPTS, look_up
@@ -36,14 +35,16 @@ def database_tool(
     Read its SQL: the model that wrote a query also checks it, and can miss its own mistake.
 
     To give one agent several databases, give each tool a `name`, and a `description` that tells
-    the model what the database holds.
+    the model what the database holds. Raise InputError if the file cannot be read.
     """
     if not isinstance(name, str) or not name.isidentifier():
         raise InputError(f'{name!r} cannot be a tool\'s name. Use one word, like "query_sales".')
     # A spreadsheet is loaded now, so that the tool's time limit does not count the loading.
-    # If that fails, each call reports the error, until the file is corrected.
-    with suppress(ToolError, InputError):
-        sqlite_file(path)
+    try:
+        with readonly.connect(sqlite_file(path)) as db:
+            db.execute("SELECT 1 FROM sqlite_master")
+    except ToolError as failure:
+        raise InputError(str(failure)) from None
 
     def query_database(question: str) -> str:
         """Answer a question from the database. Give the whole question in plain words, not SQL."""
@@ -52,6 +53,7 @@ def database_tool(
         try:
             return answer_from(sqlite_file(path), question, llm)
         except (ToolError, ModelError, InputError) as failure:
+            report_outage(str(failure))  # the model's server or the file failed, and not the agent
             return f"Error: {failure}"
 
     query_database.__name__ = query_database.__qualname__ = name

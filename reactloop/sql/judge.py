@@ -4,7 +4,7 @@ import re
 
 from reactloop.base.errors import ModelError
 from reactloop.base.messages import Message
-from reactloop.base.notes import note
+from reactloop.base.notes import note, report_outage
 from reactloop.base.text import shorten
 from reactloop.dialects.packaging import without_thinking
 from reactloop.models.protocol import Model
@@ -40,6 +40,7 @@ def doubt_about(question: str, sql: str, rows: Rows, model: Model) -> str:
     try:
         verdict = without_thinking(ask(model, [*JUDGE, request]))
     except ModelError as failure:
+        report_outage(str(failure))
         verdict = f"Not checked: {failure}"
     if CLEAR_YES.match(verdict):
         return ""

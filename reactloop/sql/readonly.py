@@ -11,7 +11,8 @@ from pathlib import Path, PurePath
 
 from reactloop.base import threads
 from reactloop.base.errors import ToolError
-from reactloop.sql.sums import SumChecker
+from reactloop.sql import sums
+from reactloop.sql.statement import parses
 from reactloop.sql.tokens import quote_name, tokens_in, with_strict_names
 
 SECONDS = 5
@@ -126,15 +127,19 @@ def query(db: sqlite3.Connection, sql: str, max_rows: int = MAX_ROWS) -> Rows:
     def should_stop() -> bool:
         return time.monotonic() > deadline or threads.is_cancelled()
 
-    checker = SumChecker(db)
+    def parses_in_time(candidate: str) -> bool:
+        if should_stop():
+            raise sqlite3.OperationalError("interrupted")
+        return parses(candidate)
+
+    checker = sums.NumberCheck(db)
     db.set_progress_handler(should_stop, 1000)
     try:
         check_names(db, sql)
-        checked_sql = checker.with_checks(sql)
-        if checked_sql != sql:
-            check_names(db, checked_sql)  # a subquery's column "sum(x)" has another name now
+        checked_sql = sums.with_checks(sql, parses_in_time)
+        check_names(db, checked_sql)  # a subquery's column "sum(x)" has another name now
         with closing(db.execute(checked_sql)) as cursor:
-            columns = [checker.without_checks(column[0]) for column in cursor.description]
+            columns = [sums.without_checks(column[0]) for column in cursor.description]
             rows = [tuple(map(short_value, row)) for row in islice(cursor, max_rows + 1)]
         return Rows(columns, rows[:max_rows], more=len(rows) > max_rows)
     except (sqlite3.Error, ValueError) as error:  # ValueError: a character that SQL cannot hold

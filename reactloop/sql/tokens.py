@@ -7,7 +7,8 @@ TOKEN = re.compile(
     r"--[^\n]*+|/\*.*?(?:\*/|\Z)"  # comments
     r"|'(?:[^']|'')*+'"  # a string
     r"""|"(?:[^"]|"")*+"|`[^`]*+`|\[[^][]*+\]"""  # a name, in each of SQLite's three quotes
-    r"|\w++|\S",
+    r"|(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?\w*+"  # a number, such as 1.5e-3
+    r"|->>?|\|\||\w++|\S",
     re.DOTALL,
 )
 

@@ -21,6 +21,7 @@ VERSION_SHAPES = {"0.9", "0.99", "9.0", "9.9", "9.99"}
 SCALING_UNIT = re.compile(r"[%‰]|\b(?:[kKMG]|[mb]n?|thousand|[a-z]+illion|CR)\Z")
 # Where these currencies are used, 1.200 may be 1200.
 POINT_FOR_THOUSANDS = re.compile(r"€|EUR|kr|R\$|₺|₫|zł|Kč|Ft")
+PLURAL = re.compile(r"(?<=[a-z]{2})s\Z")  # "years" and "lbs", but not "ms"
 FOOTNOTE_ENDINGS = ("*", "†", "‡", "]")
 
 
@@ -177,4 +178,4 @@ def fits(amount: Amount, decimal_mark: str, unit: str) -> bool:
         return amount.digits == "0" or not SCALING_UNIT.search(unit)
     if not unit and amounts.FLAG.fullmatch(amount.unit):
         return True
-    return amount.unit.removesuffix("s") == unit.removesuffix("s")  # 1 year, 2 years
+    return PLURAL.sub("", amount.unit) == PLURAL.sub("", unit)

@@ -10,7 +10,7 @@ import pytest
 from loopback import act, call, notes, save
 
 from agent import react_agent
-from reactloop import ReActAgent, ScriptedModel, database_tool
+from reactloop import InputError, ModelError, ReActAgent, ScriptedModel, database_tool
 from reactloop.base.messages import Reply
 from reactloop.sql import readonly
 from reactloop.sql.shop import sample_shop
@@ -143,18 +143,51 @@ def test_odd_names():
 
 
 def test_files_that_cannot_be_used(shop, monkeypatch):
-    assert "no database file" in ask("missing.db")[0]
-    assert not Path("missing.db").exists()
-    Path("notes.db").write_text("These are notes. " * 50)
-    assert "not a database" in ask("notes.db")[0]
     wide = "".join(
         f"CREATE TABLE t{n} ({', '.join(f'column_{c}' for c in range(200))});" for n in range(40)
     )
     assert "schema is too large" in ask(database(wide))[0]
     monkeypatch.setattr(readonly, "LOCK_SECONDS", 0.01)
+    tool = database_tool(shop, ScriptedModel([]))
     with closing(sqlite3.connect(shop)) as writer:
         writer.execute("BEGIN EXCLUSIVE")
-        assert "locked" in ask(shop)[0]
+        assert "locked" in tool("The question")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("missing.db", None, "missing.db"),
+        ("missing.csv", None, "missing.csv"),
+        ("notes.db", "These are notes. " * 50, "not a database"),
+        ("t.csv", "a,b\nx,01/02/2024", "line 2"),
+        ("postgres://ann:secret@localhost/shop", None, "address"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_refused_when_the_tool_is_made(name, text, said):
+    if text:
+        save(name, text)
+    with pytest.raises(InputError, match=said) as refusal:
+        database_tool(name)
+    assert "secret" not in str(refusal.value)
+    assert Path(name).exists() == bool(text)
+
+
+@pytest.mark.parametrize(
+    ("replies", "is_outage"),
+    [([], True), (["SELECT 1"], True), (["SELECT 1", "NO"], False), (["SELEKT"] * 3, False)],
+)
+def test_a_model_that_is_down_is_an_outage_and_bad_sql_is_none(shop, replies, is_outage):
+    left = list(replies)
+
+    def writer(messages):
+        if not left:
+            raise ModelError("The server answered 503.")
+        return left.pop(0)
+
+    model = ScriptedModel([act("query_database", "One?"), "Final Answer: I cannot tell."])
+    answer = react_agent("Q", llm=model, tools=[database_tool(shop, writer)])
+    assert bool(answer.steps[0].outage) == is_outage
 
 
 PETS = "CREATE TABLE pet (name TEXT COLLATE {}, kind); INSERT INTO pet VALUES ('Rex', 'dog'), ('Tom', 'cat'), ('Bo', 'dog');"

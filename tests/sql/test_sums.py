@@ -1,4 +1,4 @@
-"""Adding up text is an error, and every other sum is as SQLite gives it."""
+"""Calculating with text is an error, and every other result is as SQLite gives it."""
 
 import sqlite3
 from contextlib import closing
@@ -25,6 +25,19 @@ def db():
         "SELECT round(AVG (DISTINCT worked), 1) FROM t",
         "SELECT total(worked) OVER () FROM t",
         "SELECT 1 FROM t GROUP BY total HAVING sum(coalesce(worked, ')')) > 1",
+        "SELECT sum(worked * total) FROM t",
+        "SELECT sum(total*t.worked) FROM t",
+        "SELECT sum(CAST(worked AS REAL)) FROM t",
+        "SELECT cast([worked] as integer) FROM t",
+        "SELECT '7:' || 30 * 2 FROM t",
+        "SELECT round(worked, 1) FROM t",
+        "SELECT worked, -worked FROM t",
+        "SELECT max(worked) OVER (ORDER BY rowid) / 2 FROM t",
+        "SELECT 1.5 * CASE WHEN total THEN worked END FROM t",
+        "SELECT CASE WHEN total THEN worked END * 1.5 FROM t",
+        "SELECT 1 FROM t WHERE total AND (worked) + 0 > 7",
+        "SELECT 2 * (SELECT min(worked) FROM t)",
+        "WITH w(h) AS (SELECT trim(worked) FROM t) SELECT sum(pay) FROM (SELECT h * 10 pay FROM w)",
     ],
 )
 def test_a_sum_of_text_is_an_error(db, sql):
@@ -41,6 +54,17 @@ def test_a_sum_of_text_is_an_error(db, sql):
         "SELECT sum(total -- a comment)\n), 'sum(worked)' FROM t",
         "WITH total(n) AS (SELECT sum(total) FROM t) SELECT n FROM total",
         "SELECT * FROM (SELECT sum(total) FILTER (WHERE total > 1) FROM t)",
+        "SELECT *, t.*, count(*), -total, 1e-3*total+.5, total - -1 FROM t ORDER BY 1",
+        "SELECT total*2+1, (total+1)*(total-1), round(sum(total*1.5)/count(*), 2) FROM t",
+        "SELECT sum(substr(worked, 1, instr(worked, ':') - 1) + substr(worked, -2) / 60.0) FROM t",
+        "SELECT CAST(worked AS TEXT), CAST(worked = '7:30' AS INT), worked || (total + 1) FROM t",
+        "SELECT sum(CASE WHEN worked LIKE '7%' THEN total ELSE -1 END) FROM t",
+        "SELECT worked * 2 FROM t WHERE typeof(worked) != 'text'",
+        "SELECT length(worked) * 2, 2 * length(worked) FROM t",
+        "SELECT strftime('%Y', '2024-03-14') - 1, date('2024-03-14', '-1 day')",
+        "SELECT total * 2 FROM t UNION SELECT 3 ORDER BY total * 2 LIMIT 1 + 1",
+        "SELECT sum(total) OVER (ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) * 2 FROM t",
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION SELECT i+1 FROM n WHERE i < 3) SELECT * FROM n",
     ],
 )
 def test_other_sums_and_their_names_are_unchanged(db, sql):
