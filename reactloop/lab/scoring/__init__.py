@@ -1,1 +1,1 @@
-"""Deciding whether an answer is right. Start reading at runs.py, and go on with verdicts.py."""
+"""Deciding whether an answer is right. verdicts.py scores a run, with the rule of rule.py."""

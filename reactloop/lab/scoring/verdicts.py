@@ -1,44 +1,25 @@
-"""Is an answer right or wrong? If our rules cannot tell, it is unsure, and a person should look."""
+"""Scoring a run: by its text, by one field of its typed answer, or by the user's scorer."""
 
 import re
+import string
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
-from reactloop.base.text import NOTHING_FOUND
+from pydantic_core import to_jsonable_python
+
+from reactloop.base import threads
+from reactloop.base.errors import InputError
+from reactloop.base.text import shorten
 from reactloop.lab.questions import Question
-from reactloop.lab.scoring.citations import names_a_source, without_citations
-from reactloop.lab.scoring.grades import DOUBT, Grade, is_denied
-from reactloop.lab.scoring.markup import MAX_CHARS, without_markup
-from reactloop.lab.scoring.number_answers import grade_number
-from reactloop.lab.scoring.text_answers import grade_text
-from reactloop.lab.scoring.words import positions, words
+from reactloop.lab.scoring.rule import judge
+from reactloop.run.answer import Answer
 
-UNANSWERABLE = "(unknown)"  # the expected answer of a question that has none
-GUESS = re.compile(r"\b(?:but|however|likely|probably)\b", re.IGNORECASE)
-ABOUT_A_SOURCE = re.compile(r"\bsources?\b", re.IGNORECASE)
+MAX_CHARS = 20_000  # of an answer that are scored
 
-YES = ("yes", "true", "oui", "ja", "vrai")
-NO = ("no", "false", "non", "nein", "faux")
-# Such a word where it is a verdict: "No, it is not", but not "No information was found".
-YES_OR_NO = re.compile(
-    rf"""
-    (?: \A\W*+ | (?:answer|statement|that|this|it)[ ]is:?[ ] | [:.,][ ] | so[ ] )
-    ({"|".join(YES + NO)})
-    (?= [ ]?[^\w\s'’-] | [ ]- | \s*\Z | \n | [ ](?:it|they|he|she|both|the|that|there|because)\b )
-    """,
-    re.IGNORECASE | re.VERBOSE,
-)
-# The letter of a choice, such as the B of "(B) trout".
-CHOICE = re.compile(
-    r"""
-    (?<![\w'’])
-    (?! (?<![a-z,:][ ]) A[ ] (?!is[ ]|and[ ]|or[ ]) [a-z] )     # not the article of "A shark"
-    (?! I[ ] )                                                  # nor the I of "I think"
-    [A-J]
-    (?! [\w'’+\#] | -(?!\w) )                                   # nor C++, C# or B-
-    """,
-    re.VERBOSE,
-)
+# scorer(answer, expected) returns True, False, or None for unsure.
+Scorer = Callable[[Answer, str], bool | None]
 
 
 @dataclass(frozen=True)
@@ -61,80 +42,83 @@ class Score:
 
 def score(answer: str, question: Question) -> Score:
     """Score the text of an answer. Of several expected answers, the nearest counts."""
-    scores = [score_against(answer, expected, question.text) for expected in question.answers]
-    correct = any(one.correct for one in scores)
+    answer = answer[:MAX_CHARS]
+    verdicts = [judge(answer, expected, question.text) for expected in question.answers]
+    correct = True in verdicts
+    said = as_in_squad(answer)
+    wanted = [as_in_squad(expected) for expected in question.answers]
     return Score(
         correct=correct,
-        exact_match=any(one.exact_match for one in scores),
-        contains=any(one.contains for one in scores),
-        f1=max(one.f1 for one in scores),
-        unsure=not correct and any(one.unsure for one in scores),
+        exact_match=correct and said in wanted,
+        contains=any(f" {expected} " in f" {said} " for expected in wanted),
+        f1=max(f1(said.split(), expected.split()) for expected in wanted),
+        unsure=not correct and None in verdicts,
     )
 
 
-def score_against(written: str, expected: str, question: str) -> Score:
-    """Score an answer, as the model wrote it, against one expected answer."""
-    written = written[:MAX_CHARS]
-    answer = without_markup(written if names_a_source(expected) else without_citations(written))
-    expected = without_markup(expected).strip("= ") or expected
-    grade = grade_answer(answer, expected, question)
-    if grade == Grade.WRONG and ABOUT_A_SOURCE.search(question):
-        # To "Name the source of the Nile", "Source: Lake Victoria" may be the answer itself.
-        grade = min(grade_answer(without_markup(written), expected, question), Grade.UNSURE)
+def as_in_squad(text: str) -> str:
+    """Return the text as papers compare it: without capitals, punctuation or articles."""
+    text = text.lower().translate(str.maketrans("", "", string.punctuation))
+    return " ".join(re.sub(r"\b(?:a|an|the)\b", " ", text).split())
 
-    said, wanted = words(answer.lstrip("= ")), words(expected)
+
+def f1(said: list[str], wanted: list[str]) -> float:
+    """Return the share of their words that two texts have in common."""
     shared = (Counter(said) & Counter(wanted)).total()
-    return Score(
-        correct=grade == Grade.RIGHT,
-        exact_match=grade == Grade.RIGHT and said == wanted,
-        contains=bool(positions(wanted, said)),
-        f1=2 * shared / (len(said) + len(wanted)) if shared else 0.0,
-        unsure=grade == Grade.UNSURE,
-    )
+    return 2 * shared / (len(said) + len(wanted)) if shared else 0.0
 
 
-def grade_answer(answer: str, expected: str, question: str) -> Grade:
-    """Grade an answer by the rule for the kind of answer that is expected."""
-    if answer.strip().casefold() == expected.casefold():
-        return Grade.RIGHT
-    if expected.casefold() == UNANSWERABLE:
-        return grade_unanswerable(answer, question)
+def score_run(run: Answer, question: Question, scorer: Scorer | None = None) -> Score:
+    """Score a run that gave an answer."""
+    if scorer is None:
+        return score(text_to_score(run), question)
 
-    expected_word = expected.casefold().strip(".")
-    grade: Grade | None
-    if expected_word in YES + NO:
-        grade = grade_yes_or_no(answer, expected_word in YES)
-    elif re.fullmatch("[A-J]", expected):
-        grade = grade_choice(answer, expected)
-    else:
-        grade = grade_number(answer, expected, question)
-    if grade is None:
-        grade = grade_text(answer, expected, question)
-    return min(grade, Grade.UNSURE) if DOUBT.search(answer) else grade
+    text = run.text
+    with suppress(InputError):  # exact match and F1 then take the whole text
+        text = text_to_score(run)
+    verdicts = [verdict_of(scorer, run, expected) for expected in question.answers]
+    is_right = True in verdicts
+    is_unsure = not is_right and None in verdicts
+    return replace(score(text, question), correct=is_right, unsure=is_unsure)
 
 
-def grade_unanswerable(answer: str, question: str) -> Grade:
-    """Grade the answer to a question that has none. It must say so, and offer no guess."""
-    if not NOTHING_FOUND.search(answer):
-        return Grade.WRONG
-    new_numbers = set(re.findall(r"\d+", answer)) - set(re.findall(r"\d+", question))
-    return Grade.UNSURE if new_numbers or GUESS.search(answer) else Grade.RIGHT
+def verdict_of(scorer: Scorer, run: Answer, expected: str) -> bool | None:
+    """Ask the user's scorer. A mark such as 0.7 or "wrong" must not pass for True."""
+    verdict = threads.resolve(scorer(run, expected))
+    if verdict not in (True, False, None):
+        raise InputError(
+            f"The scorer returned {shorten(repr(verdict), 60)}. "
+            "Return True, False, or None for unsure."
+        )
+    return None if verdict is None else bool(verdict)
 
 
-def grade_yes_or_no(answer: str, expects_yes: bool) -> Grade:
-    """Grade an answer that must say yes or no, and not both."""
-    said_yes = {word.lower() in YES for word in YES_OR_NO.findall(answer)}
-    if len(said_yes) != 1 or re.search(r"yes (?:and|or) no", answer, re.IGNORECASE):
-        return Grade.UNSURE
-    return Grade.RIGHT if expects_yes in said_yes else Grade.WRONG
+def text_to_score(run: Answer) -> str:
+    """Return the text of an answer or, if it is typed, the text of its value."""
+    if run.output is None:
+        return run.text
+    # A run that was loaded from its file has plain data, so a new run is scored as that too.
+    return value_as_text(to_jsonable_python(run.output, fallback=str))
 
 
-def grade_choice(answer: str, expected: str) -> Grade:
-    """Grade the answer to a multiple-choice question, by the first letter that it chooses."""
-    letters = [
-        letter[0] for letter in CHOICE.finditer(answer) if not is_denied(answer, *letter.span())
-    ]
-    gives_a_reason = re.search("because|since", answer)  # which may mention the other letters
-    if not letters or (len(set(letters)) > 1 and not gives_a_reason):
-        return Grade.UNSURE
-    return Grade.RIGHT if letters[0] == expected else Grade.WRONG
+def value_as_text(value: object) -> str:
+    """Write JSON data as a person would. An object stands for its `answer`, or its only field."""
+    match value:
+        case {"answer": answer}:
+            return value_as_text(answer)
+        case dict() if len(value) == 1:
+            (only_field,) = value.values()
+            return value_as_text(only_field)
+        case dict() if value:
+            raise InputError(
+                f"The typed answer has the fields {shorten(', '.join(value), 200)}, so it is not "
+                'clear which to score. Name one of them "answer", or pass a scorer: '
+                "evaluate(..., scorer=lambda answer, expected: ...)."
+            )
+        case list():
+            return ", ".join(value_as_text(item) for item in value)
+        case bool():
+            return "yes" if value else "no"
+        case None:
+            return "unknown"
+    return str(value)
