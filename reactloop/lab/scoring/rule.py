@@ -151,7 +151,7 @@ def picks(phrase: re.Pattern[str], claim: str, question: str) -> bool:
 
 def is_foreign(answer: str, question: str) -> bool:
     """Return whether the answer may be in another language than the question, as "mer Noire" is."""
-    if re.search(r"\b(?:the|is|are|was|it|of|and)\b", answer):
+    if re.search(r"\b(?:the|is|are|was|it|of|and|that|not)\b", answer):
         return False
     said = common_words(answer)
     familiar = set(words(question))
