@@ -1,34 +1,43 @@
-"""Long-term memory: entries in an embedded Chroma database, recalled by similarity."""
+"""Long-term memory: texts and their vectors in one SQLite file, recalled by similarity."""
 
 import hashlib
-import shutil
+import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from contextlib import closing, contextmanager
 
 from filelock import FileLock
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
-from reactloop.base.files import retry_if_refused
+from reactloop.base.files import writing_to_home
 from reactloop.base.notes import announce
 from reactloop.base.text import NOTHING_FOUND, encodable, shorten
-from reactloop.memory.index_files import erase_unused_room
+from reactloop.memory import chroma
 from reactloop.models import vectors
 
-Collection = Any  # a chromadb.Collection. Chroma is optional, and slow to import
-
-VERSION = 2  # since version 2, an entry may belong to one session
+VERSION = 3  # of the file's format. Versions 1 and 2 were folders, which chroma.py reads
 MAX_HINTS = 3
 LEAST_SIMILARITY = 0.5  # the same question on another subject still scores about 0.7
 MAX_ENTRY_CHARS = 20_000
 HINT_CHARS = 400
-HASH_CHARS = 24
 LOCK_SECONDS = 60
-BATCH_ENTRIES = 1000  # Chroma takes about 5,000 entries at once
+
+PRAGMAS = """
+    PRAGMA secure_delete = ON;   -- a deleted text is overwritten with zeros
+    PRAGMA synchronous = EXTRA;  -- a commit outlasts a power cut,
+    PRAGMA fullfsync = ON;       -- also on macOS
+"""
+SCHEMA = f"""
+    CREATE TABLE IF NOT EXISTS entries(
+        text,
+        session,  -- the hash of its name, or "" for an entry that every session can recall
+        added,
+        vector,
+        PRIMARY KEY (text, session)
+    );
+    PRAGMA user_version = {VERSION};
+"""
 
 
 class Memory:
@@ -38,71 +47,39 @@ class Memory:
     """
 
     def __init__(self, scope: str = "default") -> None:
-        if not find_spec("chromadb") or not vectors.is_installed():
+        if not vectors.is_installed():
             raise InputError(missing_extra("memory"))
         vectors.load()
-        self.folder = settings.folder("memory", keep=True) / hashed(scope)
-        self.lock = FileLock(f"{self.folder}.lock", timeout=LOCK_SECONDS, mode=0o600)
+        self.file = settings.folder("memory", keep=True) / f"{hashed(scope)}.sqlite"
 
     def add(self, text: str, session: str | None = None) -> None:
         """Save an entry for one session. With no session, every session can recall it."""
         text = encodable(settings.without_keys(text.strip()))
         if not 0 < len(text) <= MAX_ENTRY_CHARS:
             raise InputError(f"An entry takes 1 to {MAX_ENTRY_CHARS:,} characters.")
-        entry_id = hashed(text)
-        details: dict[str, object] = {"added": time.time()}
-        if session is not None:
-            entry_id += hashed(session)
-            details |= {"private": True, "session": hashed(session)}
-        vector = vectors.embed(text)
-        with self.collection() as collection:
-            collection.upsert(
-                ids=[entry_id], embeddings=[vector], metadatas=[details], documents=[text]
-            )
+        row = (text, session_key(session), time.time(), vectors.embed(text))
+        with self.database() as db:
+            db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?)", row)
 
     def entries(self) -> list[str]:
         """Return the entries of all sessions, the oldest first."""
-        with self.collection() as collection:
-            found = collection.get()
-        times = [details["added"] for details in found["metadatas"]]
-        return [text for _, text in sorted(zip(times, found["documents"], strict=True))]
+        with self.database() as db:
+            return [text for (text,) in db.execute("SELECT text FROM entries ORDER BY added")]
 
     def similar(self, text: str, session: str | None = "default") -> list[str]:
         """Return the entries that are most like a text, among those that this session may see."""
-        visible: dict[str, object] = {"private": {"$ne": True}}
-        if session is not None:
-            visible = {"$or": [visible, {"session": hashed(session)}]}
-        vector = vectors.embed(text)
-        with self.collection() as collection:
-            found = collection.query([vector], n_results=MAX_HINTS, where=visible)
-        nearest = zip(found["documents"][0], found["distances"][0], strict=True)
-        return [entry for entry, distance in nearest if 1 - distance >= LEAST_SIMILARITY]
+        with self.database() as db:
+            query = "SELECT text, vector FROM entries WHERE session IN ('', ?)"
+            visible = dict(db.execute(query, [session_key(session)]))
+        return vectors.Collection(visible).nearest(text, MAX_HINTS, LEAST_SIMILARITY)
 
     def forget(self, *texts: str) -> None:
-        """Delete the entries that have these texts, in every session.
-
-        Chroma keeps a deleted text in its log. So the other entries are copied to a new database,
-        which then replaces the old one.
-        """
-        forgotten = {hashed(text) for text in texts} | {hashed(text.strip()) for text in texts}
-        columns = ["embeddings", "metadatas", "documents"]
-        draft = self.folder.with_suffix(".draft")
-        with self.lock:
-            with self.collection() as collection:
-                found = collection.get(include=columns)
-            kept_rows = [
-                row
-                for row, entry_id in enumerate(found["ids"])
-                if entry_id[:HASH_CHARS] not in forgotten
-            ]
-            with open_database(draft) as collection:
-                for start in range(0, len(kept_rows), BATCH_ENTRIES):
-                    rows = kept_rows[start : start + BATCH_ENTRIES]
-                    batch = {name: [found[name][row] for row in rows] for name in ["ids", *columns]}
-                    collection.add(**batch)
-            # Chroma closes its files a moment late, and until then Windows will not move them.
-            retry_if_refused(lambda: draft.rename(self.folder.with_suffix(".whole")))
-            self.finish_replacing()
+        """Delete the entries that have these texts, in every session. No file keeps a copy."""
+        with self.database() as db:
+            for text in texts:
+                db.execute("DELETE FROM entries WHERE text = ?", [encodable(text.strip())])
+            db.commit()
+            db.execute("VACUUM")  # when SQLite moves a row, it may leave a copy in unused room
 
     def recall(self, question: str, session: str | None) -> list[str]:
         """Return short hints for an agent's question. If the memory fails, there are none."""
@@ -117,45 +94,41 @@ class Memory:
                 self.add(f"Q: {shorten(question, 5000)} A: {shorten(answer, 10_000)}", session)
 
     @contextmanager
-    def collection(self) -> Iterator[Collection]:
-        """Open the database under a lock, since embedded Chroma serves one process at a time."""
-        with self.lock:
-            self.finish_replacing()
-            with open_database(self.folder) as collection:
-                yield collection
+    def database(self) -> Iterator[sqlite3.Connection]:
+        """Open the file, and commit afterwards. SQLite makes several writers take turns."""
+        try:
+            with (
+                writing_to_home(self.file),
+                closing(sqlite3.connect(self.file, timeout=LOCK_SECONDS)) as db,
+            ):
+                db.executescript(PRAGMAS)
+                (version,) = db.execute("PRAGMA user_version").fetchone()
+                if version > VERSION:
+                    raise InputError(f"{self.file} is of a later format. Upgrade reactloop.")
+                if version < VERSION:  # the file is new
+                    self.file.chmod(0o600)
+                    db.executescript(SCHEMA)
+                self.import_earlier_version(db)
+                yield db
+                db.commit()
+        except sqlite3.Error as error:
+            raise InputError(
+                f"Cannot use the memory {self.file}: {error}. If it is damaged, move it away."
+            ) from None
 
-    def finish_replacing(self) -> None:
-        """Put the new database that `forget` made in place of the old one, also after a crash.
+    def import_earlier_version(self, db: sqlite3.Connection) -> None:
+        """Take over the entries of a folder of version 1 or 2, and only then delete that folder.
 
-        The new database is named ".draft" while it is written, and ".whole" once it is complete.
+        After a crash at any point, the next use of the memory does it again, and finishes it.
         """
-        whole = self.folder.with_suffix(".whole")
-        if whole.exists():
-            if self.folder.exists():
-                retry_if_refused(lambda: shutil.rmtree(self.folder))
-            retry_if_refused(lambda: whole.rename(self.folder))
-        shutil.rmtree(self.folder.with_suffix(".draft"), ignore_errors=True)
-
-
-@contextmanager
-def open_database(folder: Path) -> Iterator[Collection]:
-    """Yield the entries in a folder's database. Afterwards, close its files to other users."""
-    import chromadb
-
-    client: Any = chromadb.PersistentClient(folder, chromadb.Settings(anonymized_telemetry=False))
-    try:
-        details = {"hnsw:space": "cosine", "version": VERSION}
-        collection = client.get_or_create_collection(
-            "entries", metadata=details, embedding_function=None
-        )
-        if collection.metadata["version"] > VERSION:
-            raise InputError(f"The memory in {folder} is of a later format. Upgrade reactloop.")
-        yield collection
-    finally:
-        client.close()
-        erase_unused_room(folder)
-    for path in folder.rglob("*"):
-        path.chmod(0o700 if path.is_dir() else 0o600)
+        folder = self.file.with_suffix("")
+        if not chroma.databases(folder):
+            return
+        with FileLock(f"{folder}.lock"):  # the earlier releases take this lock too
+            rows = [(*entry, vectors.embed(entry[0])) for entry in chroma.entries(folder)]
+            db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
+            db.commit()
+            chroma.delete(folder)
 
 
 @contextmanager
@@ -164,9 +137,14 @@ def errors_as_note(action: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        announce("memory_error", f"could not {action}: {shorten(str(error), 200)}")
+        announce("memory_error", f"could not {action}: {shorten(str(error), 300)}")
+
+
+def session_key(session: str | None) -> str:
+    """Return what the file stores for a session."""
+    return "" if session is None else hashed(session)
 
 
 def hashed(text: object) -> str:
     """Return a short name for a text, which is safe as a file name and does not show the text."""
-    return hashlib.sha256(str(text).encode("utf-8", "replace")).hexdigest()[:HASH_CHARS]
+    return hashlib.sha256(str(text).encode("utf-8", "replace")).hexdigest()[:24]

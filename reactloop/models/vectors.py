@@ -4,10 +4,11 @@ The encoder is all-MiniLM-L6-v2. It is downloaded on first use.
 """
 
 import os
+from collections.abc import Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from filelock import FileLock
 
@@ -17,6 +18,10 @@ from reactloop.base.text import shorten
 from reactloop.models.local import pinned
 
 MAX_TOKENS = 256  # the encoder was trained on no longer texts, so the rest is cut off
+DIMENSIONS = 384
+NUMBER_TYPE = "<f4"  # floats of four bytes, in the same byte order on every machine
+
+Key = TypeVar("Key")
 
 
 def is_installed() -> bool:
@@ -70,8 +75,8 @@ def load() -> tuple[Any, Any]:
     return tokenizer.compile(), onnxruntime.InferenceSession(str(weights_file))
 
 
-def embed(text: str) -> list[float]:
-    """Return a text's vector. Its length is 1, so the dot product of two is their similarity."""
+def embed(text: str) -> bytes:
+    """Return a text's vector, as bytes that can be stored. Its length is 1."""
     import numpy as np
 
     tokenizer, session = load()
@@ -83,4 +88,23 @@ def embed(text: str) -> list[float]:
     }
     token_vectors = session.run(None, inputs)[0][0]
     vector = token_vectors.mean(axis=0)
-    return [float(number) for number in vector / np.linalg.norm(vector)]
+    return bytes((vector / np.linalg.norm(vector)).astype(NUMBER_TYPE))
+
+
+class Collection(Generic[Key]):
+    """Vectors to search among. Each has a key, such as its text or the number of its row."""
+
+    def __init__(self, vectors: Mapping[Key, bytes]) -> None:
+        import numpy as np
+
+        self.keys = list(vectors)
+        self.matrix = np.frombuffer(b"".join(vectors.values()), (NUMBER_TYPE, DIMENSIONS))
+
+    def nearest(self, text: str, count: int, least_similarity: float) -> list[Key]:
+        """Return the keys of the vectors that are most like a text's, the best first."""
+        import numpy as np
+
+        # For vectors of length 1, the dot product is the cosine of the angle between them.
+        similarities = self.matrix @ np.frombuffer(embed(text), NUMBER_TYPE)
+        best = (-similarities).argsort()[:count]
+        return [self.keys[row] for row in best if similarities[row] >= least_similarity]

@@ -1,10 +1,12 @@
 """What the tools in tools.py stand on.
 
-web.py        the search engines, for search_web
-wikipedia/    Wikipedia's API and HTML, for fetch_wikipedia
-library/      the offline library, which both fall back on, and search_documents
 calculator/   the numbers and notation of calculate
+web.py        the search engines, for search_web
+wiki.py       Wikipedia's API, for fetch_wikipedia. wiki_html.py reads a page into an article.py
+library/      the offline library, which those two fall back on
 sandbox.py    the interpreter of execute_python
+
+They share hits.py (how results are shown), passages.py (full-text search) and network.py.
 """
 
 import sqlite3
@@ -15,9 +17,8 @@ from typing import ParamSpec
 from reactloop.base.errors import InputError, ToolError
 from reactloop.base.notes import note
 from reactloop.base.settings import offline
-from reactloop.toolbox import library, sandbox, web
+from reactloop.toolbox import article, library, sandbox, web, wiki
 from reactloop.toolbox.calculator import arithmetic, notation
-from reactloop.toolbox.wikipedia import article, wiki
 
 # The names that tools.py imports. Students hold copies of that file, so these names stay.
 __all__ = [

@@ -1,10 +1,14 @@
-"""Finding the passages that fit a query, with SQLite's full-text search (FTS5) and BM25."""
+"""Cutting text into passages, and finding those that fit a query.
+
+The search is SQLite's full-text search (FTS5), which ranks by BM25.
+"""
 
 import re
 import sqlite3
+import textwrap
 import unicodedata
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 
 MAX_QUERY_WORDS = 64
 TOKENIZER = "porter unicode61 remove_diacritics 2"  # it ignores English endings, and accents
@@ -18,9 +22,49 @@ STOP_WORDS = frozenset(
 )
 # Chinese and Japanese put no spaces between words. For the index, each character gets an invisible
 # space on both sides. A query then looks for each pair of neighbouring characters.
-CJK_CHARACTERS = re.compile("[\u3040-\u30ff\u3400-\u9fff]+")
+CJK_CHARACTER = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 INVISIBLE_SPACE = "\u200b"
 LIGATURE = re.compile("[\ufb00-\ufb06]")  # such as "fi" as one character, which is common in PDFs
+
+PASSAGE_CHARS = 330
+LONGEST_SENTENCE = 700  # a longer one is cut between words
+
+# "... in 1938. He ..." has a sentence's end. "John F. Kennedy" and "St. Louis" have none.
+SENTENCE_END = re.compile(
+    r"""
+    (?<=[.!?])              # after a full stop, an exclamation mark or a question mark,
+    (?<!\b[A-Z]\.)          # but not after an initial
+    (?<!\b[A-Z][a-z]\.)     # or a short title,
+    \s+(?=[^a-z])           # comes a space, and then no lower-case letter
+    | (?<=。)               # Chinese and Japanese put no space after their full stop
+    """,
+    re.VERBOSE,
+)
+
+
+def split(paragraph: str) -> list[str]:
+    """Return a paragraph as passages. Each has as many whole sentences as fit PASSAGE_CHARS."""
+    pieces = []
+    for sentence in SENTENCE_END.split(" ".join(paragraph.split())):
+        if len(sentence) > LONGEST_SENTENCE:
+            pieces.extend(textwrap.wrap(sentence, LONGEST_SENTENCE))
+        elif sentence:
+            pieces.append(sentence)
+
+    passages: list[str] = []
+    for piece in pieces:
+        if passages and len(passages[-1]) + len(piece) <= PASSAGE_CHARS:
+            passages[-1] += f" {piece}"
+        else:
+            passages.append(piece)
+    return passages
+
+
+def title_key(title: str) -> str:
+    """Return the form in which titles are compared, whatever their letter case and spacing."""
+    # macOS stores the é of a file name as two characters, and Word curls apostrophes.
+    plain = unicodedata.normalize("NFKC", title).replace("_", " ").replace("’", "'")
+    return " ".join(plain.casefold().split())
 
 
 def spell_out_ligatures(text: str) -> str:
@@ -31,7 +75,7 @@ def spell_out_ligatures(text: str) -> str:
 def search_words(query: str) -> list[str]:
     """Return the query's words, less its stop words, and quoted so that none is FTS5 syntax."""
     query = spell_out_ligatures(unicodedata.normalize("NFC", query)).lower()
-    query = CJK_CHARACTERS.sub(as_pairs, query)
+    query = re.sub(f"{CJK_CHARACTER.pattern}+", as_pairs, query)
     words = list(dict.fromkeys(WORD.findall(query)))
     if not words:
         return ['""']  # FTS5 refuses an empty query, but accepts an empty word
@@ -54,40 +98,33 @@ def as_pairs(match: re.Match[str]) -> str:
 
 def for_index(text: str) -> str:
     """Return the text with invisible spaces around each Chinese or Japanese character."""
-
-    def spaced(match: re.Match[str]) -> str:
-        return "".join(INVISIBLE_SPACE + character + INVISIBLE_SPACE for character in match[0])
-
-    return text if text.isascii() else CJK_CHARACTERS.sub(spaced, text)
+    return CJK_CHARACTER.sub(rf"{INVISIBLE_SPACE}\g<0>{INVISIBLE_SPACE}", text)
 
 
-def from_index(text: str) -> str:
-    """Return the text without the invisible spaces that `for_index` added."""
-    return text.replace(INVISIBLE_SPACE, "")
+def from_index(stored: bytes) -> str:
+    """Return a text of the index without the invisible spaces that `for_index` added."""
+    return stored.decode().replace(INVISIBLE_SPACE, "")
 
 
 def rank(texts: Sequence[str], query: str) -> list[int]:
     """Return the positions of the texts that share a word with the query, best first."""
-    with temporary_index(texts) as db:
-        rows = db.execute("SELECT rowid FROM texts(?) ORDER BY rank", [any_word_of(query)])
-        return [position for (position,) in rows]
+    return find(texts, [any_word_of(query)])[0]
 
 
 def words_held(texts: Sequence[str], words: list[str]) -> list[set[str]]:
     """Return, for each text, which of these search words it has, in any inflection."""
     held: list[set[str]] = [set() for _ in texts]
-    with temporary_index(texts) as db:
-        for word in words:
-            for (position,) in db.execute("SELECT rowid FROM texts(?)", [word]):
-                held[position].add(word)
+    for word, positions in zip(words, find(texts, words), strict=True):
+        for position in positions:
+            held[position].add(word)
     return held
 
 
-@contextmanager
-def temporary_index(texts: Sequence[str]) -> Iterator[sqlite3.Connection]:
-    """Yield a full-text index in memory. Each text's rowid is its position."""
+def find(texts: Sequence[str], queries: list[str]) -> list[list[int]]:
+    """Return, for each FTS5 query, the positions of the texts that match it, best first."""
     with closing(sqlite3.connect(":memory:")) as db:
         db.execute(f"CREATE VIRTUAL TABLE texts USING fts5(text, tokenize='{TOKENIZER}')")
-        rows = [(position, for_index(text)) for position, text in enumerate(texts)]
+        rows = enumerate(map(for_index, texts))
         db.executemany("INSERT INTO texts(rowid, text) VALUES (?, ?)", rows)
-        yield db
+        search = "SELECT rowid FROM texts(?) ORDER BY rank"
+        return [[position for (position,) in db.execute(search, [query])] for query in queries]

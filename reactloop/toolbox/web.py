@@ -8,10 +8,9 @@ from collections.abc import Callable
 from reactloop.base import settings, threads
 from reactloop.base.errors import ToolError
 from reactloop.base.text import shorten
-from reactloop.toolbox import network, passages
+from reactloop.toolbox import article, network, passages
 from reactloop.toolbox.hits import Hit, hit_count
 from reactloop.toolbox.hits import format_hits as format_hits  # tools.py calls it from here
-from reactloop.toolbox.wikipedia import article
 
 BACKENDS = "duckduckgo,yahoo,startpage"  # "auto" would ask two encyclopedias first
 TAVILY_URL = "https://api.tavily.com"

@@ -1,18 +1,17 @@
-"""Real Chroma, with the real embedding model."""
+"""Memory on real files, with the real embedding model."""
 
-import math
-import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from loopback import ROOT, call, notes, python
 
-from reactloop import Memory, ReActAgent, ScriptedModel
+from reactloop import InputError, Memory, ReActAgent, ScriptedModel
 from reactloop.cli.chat import Chat
-from reactloop.memory.store import open_database
 
 
 def test_an_answer_comes_back_as_a_hint_in_its_own_scope_alone():
@@ -82,78 +81,131 @@ def test_one_sessions_answer_is_not_recalled_for_another():
     ]
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_each_version_opens(version):
-    memory = Memory(f"format {version}")
-    shutil.unpack_archive(
-        Path(__file__).parents[1] / f"formats/memory-{version}.zip", memory.folder
-    )
-    assert memory.entries() == memory.similar("Are prices in euros?") == ["Prices are in euros."]
+FORMATS = ROOT / "tests/formats"
+EUROS, DOOR, BICYCLE = "Prices are in euros.", "My door opens at dusk.", "Mon vélo est à la cave."
 
 
-@pytest.mark.parametrize("version", [None, 1, 2])
-def test_a_forgotten_entry_is_in_no_file(version):
-    memory = Memory(f"secrets {version}")
-    if version:
-        shutil.unpack_archive(ROOT / f"tests/formats/memory-{version}.zip", memory.folder)
-    memory.add("Prices are in euros.")
-    memory.add("My door opens at dusk.", "ann")
-    memory.add("My PIN is 4711-XYZZY")
-    memory.forget("My PIN is 4711-XYZZY")
-    files = [path for path in memory.folder.parent.rglob("*") if path.is_file()]
-    assert [file for file in files if b"xyzzy" in file.read_bytes().lower()] == []
-    assert set(memory.entries()) == {"Prices are in euros.", "My door opens at dusk."}
-    assert memory.similar("When does my door open?", "ann") == ["My door opens at dusk."]
+@pytest.fixture
+def memory(tmp_path):
+    """An empty memory. Its scope is the name of the test's folder."""
+    return Memory(tmp_path.name)
+
+
+def unpack(name, memory, suffix=""):
+    """Put a memory of version 1 or 2 where that release kept it, and return its folder."""
+    folder = memory.file.with_suffix(suffix)
+    shutil.unpack_archive(FORMATS / f"memory-{name}.zip", folder)
+    return folder
+
+
+def execute(file, script):
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript(script)
+
+
+def assert_whole(memory):
+    """The stored files with sessions hold these entries."""
+    assert memory.entries() == [EUROS, DOOR, BICYCLE, EUROS]
+    assert memory.similar("When does my door open?", "ann") == [DOOR]
     assert memory.similar("When does my door open?", "bob") == []
+    assert memory.similar("When does my door open?", None) == []
+    assert memory.similar("Are prices in euros?", None) == [EUROS]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="MALLOC_PERTURB_ is a setting of glibc")
-def test_no_file_holds_what_the_process_left_in_its_own_memory():
-    # With this setting, memory that the process reserves and does not clear is full of "Z".
-    environment = os.environ | {"MALLOC_PERTURB_": "165"}
-    code = "from reactloop import Memory; Memory('leftovers').add('Kept.')"
-    process = python("-c", code, env=environment)
-    assert process.returncode == 0, process.stderr
-
-    memory = Memory("leftovers")
-    index_files = list(memory.folder.rglob("*.bin"))
-    assert index_files
-    assert [file for file in index_files if b"Z" * 64 in file.read_bytes()] == []
-    assert memory.entries() == ["Kept."]
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_version_is_imported(memory, version):
+    folder = unpack(version, memory)
+    assert memory.entries() == memory.similar("Are prices in euros?") == [EUROS]
+    assert not folder.exists()
 
 
-def test_erasing_the_unused_room_keeps_the_saved_vectors(tmp_path):
-    vectors = [[math.cos(angle / 10), math.sin(angle / 10)] for angle in range(50)]
-    names = [str(number) for number in range(50)]
-    with open_database(tmp_path / "database") as collection:
-        for _ in range(20):  # Chroma saves its index after 1,000 changes
-            collection.upsert(ids=names, embeddings=vectors)
-    with open_database(tmp_path / "database") as collection:
-        nearest = collection.query(vectors, n_results=1)
-    assert nearest["ids"] == [[name] for name in names]
+def test_version_3_opens(memory):
+    shutil.copy(FORMATS / "memory-3.sqlite", memory.file)
+    assert_whole(memory)
 
 
-def test_forgetting_waits_for_files_that_are_closed_late(monkeypatch):
-    """Windows refuses to move or delete a folder while a file in it is open."""
-    memory = Memory("windows")
-    memory.add("Kept.")
-    memory.add("Forgotten.")
-    refused = set()
+def test_a_later_version_is_refused(memory):
+    execute(memory.file, "PRAGMA user_version = 4")
+    with pytest.raises(InputError, match="Upgrade"):
+        memory.add("New.")
 
-    def refused_at_first(action):
-        def attempt(folder, *others, **options):
-            if not options.get("ignore_errors") and folder not in refused:
-                refused.add(folder)
-                raise PermissionError(13, "The file is being used by another process")
-            return action(folder, *others, **options)
 
-        return attempt
+@pytest.mark.parametrize("emptied", ["embeddings_queue", "embeddings"])
+def test_entries_and_sessions_come_from_chromas_tables_or_its_log(memory, emptied):
+    execute(unpack("2-sessions", memory) / "chroma.sqlite3", f"DELETE FROM {emptied}")
+    assert_whole(memory)
 
-    monkeypatch.setattr(Path, "rename", refused_at_first(Path.rename))
-    monkeypatch.setattr(shutil, "rmtree", refused_at_first(shutil.rmtree))
-    memory.forget("Forgotten.")
-    assert len(refused) == 3
-    assert memory.entries() == ["Kept."]
+
+def test_what_chromas_log_deletes_stays_forgotten(memory):
+    deletion = """
+        INSERT INTO embeddings_queue(operation, topic, id, metadata)
+        SELECT 3, topic, id, '{}' FROM embeddings_queue
+    """
+    execute(unpack(1, memory) / "chroma.sqlite3", deletion)
+    assert memory.entries() == []
+
+
+@pytest.mark.parametrize(("suffix", "count"), [(".draft", 4), (".whole", 1)])
+def test_version_2_was_killed_while_it_forgot(memory, suffix, count):
+    folders = [unpack("2-sessions", memory), unpack(2, memory, suffix)]
+    assert len(memory.entries()) == count
+    assert not any(folder.exists() for folder in folders)
+
+
+def test_the_import_deletes_no_other_file(memory):
+    folder = unpack("2-sessions", memory)
+    (folder / "backup").mkdir()
+    shutil.copy(folder / "chroma.sqlite3", folder / "backup")
+    (folder / "notes.txt").write_text("Mine.")
+    assert_whole(memory)
+    assert {path.name for path in folder.iterdir()} == {"backup", "notes.txt"}
+    assert (folder / "backup/chroma.sqlite3").exists()
+
+
+def test_a_damaged_folder_is_named_and_kept(memory):
+    file = unpack(2, memory) / "chroma.sqlite3"
+    file.write_bytes(file.read_bytes()[:5000])
+    with pytest.raises(InputError, match=r"chroma\.sqlite3"):
+        memory.entries()
+    assert file.stat().st_size == 5000
+
+
+@pytest.mark.parametrize("moment", ["vectors.embed", "chroma.delete", "Path.unlink"])
+def test_an_import_that_is_killed_loses_nothing(memory, tmp_path, moment):
+    folder = unpack("2-sessions", memory)
+    code = (
+        "import os; from pathlib import Path; from reactloop import Memory\n"
+        "from reactloop.memory import chroma; from reactloop.models import vectors\n"
+        f"memory = Memory({tmp_path.name!r})\n"
+        f"{moment} = lambda *_: os._exit(9)\n"
+        "memory.entries()"
+    )
+    assert python("-c", code).returncode == 9
+    assert_whole(memory)
+    assert not folder.exists()
+
+
+def test_two_processes_import_at_once(memory, tmp_path):
+    unpack("2-sessions", memory)
+    code = f"import sys, reactloop; reactloop.Memory({tmp_path.name!r}).add(sys.argv[1])"
+    writers = [subprocess.Popen([sys.executable, "-c", code, name]) for name in ("Oak", "Elm")]
+    assert [writer.wait() for writer in writers] == [0, 0]
+    memory.forget("Oak", "Elm")
+    assert_whole(memory)
+
+
+def test_a_forgotten_entry_is_in_no_file(memory):
+    unpack("2-sessions", memory)
+    secrets = [f"PIN {n} is XYZZY" + " and so on" * n for n in range(40)]
+    for secret in secrets:
+        memory.add(secret, "ann")
+    memory.forget(DOOR, *secrets)
+    assert memory.entries() == [EUROS, BICYCLE, EUROS]
+    (file,) = [
+        path for path in memory.file.parent.glob(f"{memory.file.stem}*") if path.suffix != ".lock"
+    ]
+    assert b"XYZZY" not in file.read_bytes()
+    assert b"dusk" not in file.read_bytes()
 
 
 def salary():

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from loopback import ROOT, Response, free_port, serving
 
-from reactloop.toolbox.wikipedia import article, wiki, wiki_html
+from reactloop.toolbox import article, wiki, wiki_html
 from tools import fetch_wikipedia
 
 MEDIAWIKI = "/usr/share/mediawiki"
@@ -202,3 +202,11 @@ def test_wikipedias_structures(budget, name, topic, facts):
     assert [fact for fact in facts if fact not in observation] == []
     assert not re.search(r"\[\d+\]|mw-parser|clutter|displaystyle", observation)
     assert len(observation) <= budget
+
+
+def test_a_users_own_wikipedia_package_is_left_alone(mediawiki, online):
+    from wikipedia import wikipedia
+
+    online(mediawiki)
+    assert "Ada Byron" in fetch_wikipedia("Byron")
+    assert wikipedia._wiki_request.__module__ == wikipedia.__name__

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from reactloop.base.text import shorten
 from reactloop.toolbox.hits import Hit, has_lines, hit_count
-from reactloop.toolbox.library.library_index import note_problems, open_index, title_key
-from reactloop.toolbox.passages import WORD, for_index, from_index, search_words, words_held
+from reactloop.toolbox.passages import WORD, for_index, search_words, title_key, words_held
 
 CANDIDATES = 30
 NAMED_PAGE_BONUS = 1.5  # at most; it is multiplied by the title's share of the query's words
@@ -38,22 +37,24 @@ class Candidate:
     score: float
 
 
-def search(query: str) -> list[Hit]:
-    """Return the pages that fit a query best, each with its best passages."""
+def search(db: sqlite3.Connection, query: str) -> tuple[list[Hit], list[str]]:
+    """Return the hits for a query, and the files that they come from."""
     words = search_words(query)
-    with open_index() as db:
-        candidates = find_candidates(db, words)
-        favour_named_pages(candidates, query, words)
-        chosen = strong_candidates(candidates[: hit_count()], words)
-        if chosen:
-            chosen = [candidates[0], *useful_neighbour(candidates, words), *chosen]
-        note_problems(db, [candidate.file for candidate in chosen])
+    rows = db.execute(BEST_PASSAGES, [" OR ".join(words), CANDIDATES])
+    candidates = [Candidate(*row) for row in rows]
+    favour_named_pages(candidates, query, words)
+    chosen = strong_candidates(candidates[: hit_count()], words)
+    if not chosen:
+        return [], []
 
-        passages = list(dict.fromkeys(Hit(found.title, found.text) for found in chosen))
-        if len(passages) == 1 and names_page(words, chosen[0].title):
-            passages += next_passage(db, chosen[0])  # there is room, so the page goes on
-        warning = warning_of_unknown_words(db, query, words, passages)
-    return one_hit_for_each_page(passages[: hit_count()], warning)
+    best = candidates[0]
+    chosen = [best, *useful_neighbour(candidates, words), *chosen]
+    passages = list(dict.fromkeys(Hit(found.title, found.text) for found in chosen))
+    if len(passages) == 1 and names_page(words, best.title):  # there is room, so the page goes on
+        rows = db.execute(PASSAGE_OF_PAGE, [best.rowid + 1, best.file, for_index(best.title)])
+        passages += [Hit(best.title, text) for (text,) in rows]
+    warning = warning_of_unknown_words(db, query, words, passages)
+    return one_hit_for_each_page(passages[: hit_count()], warning), [found.file for found in chosen]
 
 
 def warning_of_unknown_words(
@@ -82,15 +83,6 @@ def warning_of_unknown_words(
     return ""
 
 
-def find_candidates(db: sqlite3.Connection, words: list[str]) -> list[Candidate]:
-    """Return the passages with the best BM25 scores."""
-    rows = db.execute(BEST_PASSAGES, [" OR ".join(words), CANDIDATES])
-    return [
-        Candidate(rowid, file, from_index(title), from_index(text), from_index(neighbours), score)
-        for rowid, file, title, text, neighbours, score in rows
-    ]
-
-
 def favour_named_pages(candidates: list[Candidate], query: str, words: list[str]) -> None:
     """Raise the scores of a page that the query names, and sort the candidates again.
 
@@ -98,12 +90,13 @@ def favour_named_pages(candidates: list[Candidate], query: str, words: list[str]
     A passage that has nothing of the query but the name gets no bonus, because "bridges of Rome"
     may have a page of its own.
     """
-    names = possible_names(query)
+    written = " ".join(WORD.findall(title_key(query[:MAX_QUERY_CHARS])))
     held = words_held([candidate.text for candidate in candidates], words)
     for candidate, its_words in zip(candidates, held, strict=True):
         name = short_name(candidate.title)
         other_words = set(words) - set(search_words(name))
-        if name in names and (not other_words or other_words & its_words):
+        is_named = f" {name} " in f" {written} " and name.count(" ") < LONGEST_NAME
+        if is_named and (not other_words or other_words & its_words):
             share_of_query = min(1, len(name.split()) / len(words))
             candidate.score *= 1 + NAMED_PAGE_BONUS * share_of_query
     candidates.sort(key=lambda candidate: candidate.score, reverse=True)
@@ -137,14 +130,6 @@ def useful_neighbour(candidates: list[Candidate], words: list[str]) -> list[Cand
     return []
 
 
-def next_passage(db: sqlite3.Connection, candidate: Candidate) -> list[Hit]:
-    """Return the passage after this one, or nothing if its page ends here."""
-    rows = db.execute(
-        PASSAGE_OF_PAGE, [candidate.rowid + 1, candidate.file, for_index(candidate.title)]
-    )
-    return [Hit(candidate.title, from_index(text)) for (text,) in rows]
-
-
 def one_hit_for_each_page(passages: list[Hit], warning: str) -> list[Hit]:
     """Join the passages of each page. A page is one result, as it is on the web."""
     texts_by_title: dict[str, list[str]] = {}
@@ -167,13 +152,3 @@ def names_page(words: list[str], title: str) -> bool:
     """Return whether a query has most of the words of a page's name."""
     name_words = set(search_words(short_name(title)))
     return len(name_words & set(words)) >= LEAST_SHARE_OF_TITLE * len(name_words)
-
-
-def possible_names(query: str) -> set[str]:
-    """Return each run of the query's words that could be the name of a page."""
-    words = WORD.findall(title_key(query[:MAX_QUERY_CHARS]))
-    return {
-        " ".join(words[start : start + length])
-        for start in range(len(words))
-        for length in range(1, LONGEST_NAME + 1)
-    }

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from reactloop.base.text import fit, shorten
 from reactloop.run.recorder import budget
-from reactloop.toolbox import passages, sentences
+from reactloop.toolbox import passages
 from reactloop.toolbox.hits import has_lines, page_label, shorten_passage
 
 LONGEST_TITLE = 255  # MediaWiki's limit
@@ -86,7 +86,7 @@ def size(lines: list[str]) -> int:
 
 def split_paragraph(text: str) -> list[str]:
     """Return a paragraph as passages. A library's table or code is one passage already."""
-    return [text] if has_lines(text) else sentences.split(text)
+    return [text] if has_lines(text) else passages.split(text)
 
 
 def overview(article: Article, room: int) -> list[str]:

@@ -9,8 +9,8 @@ from made_files import SCAN, printed, save_pdf
 
 from agent import react_agent
 from reactloop import InputError, ReActAgent, ScriptedModel, documents_tool
+from reactloop.documents import reading
 from reactloop.models import vectors
-from reactloop.toolbox.library import reading
 from tools import search_web
 
 

@@ -8,7 +8,8 @@ import pytest
 from loopback import SAVED_AS, save
 from made_files import printed, save_pdf, save_word, word_paragraph
 
-from reactloop.toolbox.library import library_index, reading
+from reactloop.documents import index, reading
+from reactloop.toolbox import library
 from tools import fetch_wikipedia, search_web
 
 
@@ -29,8 +30,8 @@ def test_a_teachers_folder(encoding, line_end, monkeypatch):
 
 
 def test_a_library_is_indexed_again_only_when_it_changes(monkeypatch):
-    built, build = [], library_index.fill_index
-    monkeypatch.setattr(library_index, "fill_index", lambda *given: built.append(build(*given)))
+    built, build = [], index.add_file
+    monkeypatch.setattr(index, "add_file", lambda *given: built.append(build(*given)))
     monkeypatch.setenv("REACT_LIBRARY", "pages.jsonl")
     for count, fruit in enumerate(["apples", "plums and figs"], 1):
         save("pages.jsonl", "\n" + json.dumps({"Title": "A &amp; B", "text": fruit}) + "\n")
@@ -109,7 +110,7 @@ def test_the_sample_covers_the_exercises_and_holds_no_weather():
         "Alan Turing"
         in fetch_wikipedia("Where did Turing take his doctorate?").partition("exact titles")[2]
     )
-    for page in library_index.SAMPLE.iterdir():
+    for page in library.SAMPLE.iterdir():
         text = page.read_text(encoding="utf-8")
         assert reading.SOURCE_LINE.search(text)
         assert not re.search("°|temperature|weather", text)

@@ -8,11 +8,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from reactloop.toolbox import sentences
+from reactloop.documents.structure import LONGEST_HEADING, Block
 from reactloop.toolbox.hits import has_lines
-from reactloop.toolbox.library.structure import LONGEST_HEADING, Block
-from reactloop.toolbox.passages import WORD
-from reactloop.toolbox.sentences import LONGEST_SENTENCE, PASSAGE_CHARS, SENTENCE_END
+from reactloop.toolbox.passages import LONGEST_SENTENCE, PASSAGE_CHARS, SENTENCE_END, WORD, split
 
 CODE_CHARS = 700  # longer code is cut between its lines
 SCRAP_CHARS = 60  # BM25 favours short texts, so a text this short never stands alone by choice
@@ -119,14 +117,14 @@ def split_block(block: Block) -> list[str]:
         if len(header) > LONGEST_SENTENCE or not rows:  # such a first row is text, and no header
             return pack_lines([header, *rows], PASSAGE_CHARS)
         return [f"{header}\n{part}" for part in pack_lines(rows, PASSAGE_CHARS - len(header))]
-    return sentences.split(block.text)
+    return split(block.text)
 
 
 def pack_lines(lines: list[str], limit: int) -> list[str]:
     """Return the lines in parts of up to `limit` characters. Only a very long line is cut."""
     parts: list[str] = []
     for line in lines:
-        pieces = sentences.split(line) if len(line) > LONGEST_SENTENCE else [line]
+        pieces = split(line) if len(line) > LONGEST_SENTENCE else [line]
         for piece in pieces:
             if parts and len(parts[-1]) + len(piece) < limit:
                 parts[-1] += "\n" + piece

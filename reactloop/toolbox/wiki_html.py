@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import lxml.html
 from lxml.html import HtmlElement
 
-from reactloop.toolbox.wikipedia.article import Article, Table
+from reactloop.toolbox.article import Article, Table
 
 CLUTTER_TAGS = ("style", "script", "figure")
 CLUTTER_CLASSES = frozenset(

@@ -1,12 +1,13 @@
 """Wikipedia's API, with a cache on disk: a class shares one address, and so one rate limit."""
 
 import hashlib
+import importlib.util
 import json
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from reactloop.base import settings
@@ -14,7 +15,7 @@ from reactloop.base.errors import InputError, ToolError
 from reactloop.base.files import write_text
 from reactloop.base.notes import note
 from reactloop.toolbox import network
-from reactloop.toolbox.wikipedia.article import Article
+from reactloop.toolbox.article import Article
 
 API = "https://en.wikipedia.org/w/api.php"
 CACHE_SECONDS = 24 * 3600
@@ -40,7 +41,7 @@ def fetch(title: str) -> Article | None:
 
 def fetch_exact(title: str) -> Article | None:
     """Return the article with exactly this title, or the article that it redirects to."""
-    from reactloop.toolbox.wikipedia import wiki_html  # it imports lxml, which is slow
+    from reactloop.toolbox import wiki_html  # it imports lxml, which is slow
 
     if "#" in title:  # MediaWiki would read "C#" as "C"
         return None
@@ -64,15 +65,26 @@ def fetch_exact(title: str) -> Article | None:
 
 def near_titles(title: str) -> list[str]:
     """Return the titles that Wikipedia's search finds for these words, or for a better spelling."""
-    from wikipedia import wikipedia
-
-    # The package's own request has no timeout or status check, and a User-Agent that is throttled.
-    wikipedia._wiki_request = search_request
-    search = wikipedia.search.fn  # the function without the package's cache, which never expires
+    search = wikipedia_search()
     titles, spelling = search(title, results=NEAR_TITLES, suggestion=True)
     if spelling and not titles:
         titles = search(spelling, results=NEAR_TITLES) or [spelling]
     return list(titles)
+
+
+@cache
+def wikipedia_search() -> Callable[..., Any]:
+    """Return the function `search` of the package `wikipedia`, which sends requests our way.
+
+    The package's own request has no timeout or status check, and a User-Agent that is throttled.
+    So we load a copy of its module for ourselves. A user's `import wikipedia` is not affected.
+    """
+    spec: Any = importlib.util.find_spec("wikipedia.wikipedia")
+    our_copy: Any = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(our_copy)
+    our_copy._wiki_request = search_request
+    search: Callable[..., Any] = our_copy.search.fn  # without its cache, which never expires
+    return search
 
 
 def search_request(parameters: Json) -> Json:
@@ -89,9 +101,8 @@ def call_api(parameters: Json) -> Json:
     url = settings.get("REACT_WIKIPEDIA_URL", API)
     parameters = parameters | {"format": "json", "formatversion": 2}
     cache_name = hashlib.sha256(json.dumps([url, parameters]).encode()).hexdigest() + ".json"
-    cached_reply = read_cache(cache_name)
-    if cached_reply:
-        return cached_reply
+    with suppress(OSError, InputError, ValueError):  # the reply is not saved, or is damaged
+        return read_cache(cache_name)
 
     reply = network.request("Wikipedia", lambda: download(url, parameters))
     if not isinstance(reply, dict) or not reply.keys() & {"parse", "query", "error"}:
@@ -102,7 +113,8 @@ def call_api(parameters: Json) -> Json:
         if code not in MISSING_PAGE_CODES:
             raise ToolError(f"Wikipedia: refused with {code}")
         return {}
-    write_cache(cache_name, reply)
+    with suppress(OSError, InputError):  # a full disk must not cost the agent its page
+        write_text(settings.folder("wikipedia") / cache_name, json.dumps(reply))
     return reply
 
 
@@ -121,31 +133,10 @@ def download(url: str, parameters: Json) -> object:
     return response.json()
 
 
-def read_cache(name: str) -> Json | None:
-    """Return a saved reply, or None if it is missing, too old or damaged."""
-    with suppress(OSError, InputError, ValueError):
-        file = settings.folder("wikipedia") / name
-        if is_fresh(file):
-            return dict(json.loads(file.read_text(encoding="utf-8")))
-    return None
-
-
-def write_cache(name: str, reply: Json) -> None:
-    """Save a reply if the disk allows it. A full disk must not cost the agent its page."""
-    with suppress(OSError, InputError):
-        folder = settings.folder("wikipedia")
-        write_text(folder / name, json.dumps(reply))
-        remove_expired(folder)
-
-
-def is_fresh(file: Path) -> bool:
-    """Return whether a saved reply is new enough to use."""
-    return time.time() - file.stat().st_mtime < CACHE_SECONDS
-
-
-@cache  # so that it runs once in a process
-def remove_expired(folder: Path) -> None:
-    """Delete the saved replies that are too old to use."""
+def read_cache(name: str) -> Json:
+    """Delete the saved replies that are too old to use, and return the one with this name."""
+    folder = settings.folder("wikipedia")
     for file in folder.iterdir():
-        if not is_fresh(file):
+        if time.time() - file.stat().st_mtime > CACHE_SECONDS:
             file.unlink()
+    return dict(json.loads((folder / name).read_bytes()))

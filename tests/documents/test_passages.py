@@ -7,7 +7,7 @@ from loopback import save
 from made_files import printed, save_pdf, save_word, text_at, word_table
 
 from reactloop import documents_tool
-from reactloop.toolbox.library import chunking, structure
+from reactloop.documents import chunking, structure
 from tools import fetch_wikipedia, search_web
 
 HEADER = ["Town", "Hotel limit", "Meals limit", "Taxi limit"]

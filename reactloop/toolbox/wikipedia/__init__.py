@@ -1,1 +1,0 @@
-"""What `fetch_wikipedia` stands on: the API, a page's HTML, and the excerpt of an article."""
