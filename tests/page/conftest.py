@@ -1,10 +1,15 @@
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from loopback import ROOT, save
+from loopback import ROOT, act, save
 from pages import PROMPT
 from playwright.sync_api import expect, sync_playwright
+
+from agent import react_agent
+from reactloop import ScriptedModel
+from reactloop.page import lab
 
 expect.set_options(timeout=120_000)
 
@@ -17,6 +22,28 @@ def folder(monkeypatch):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setattr(sys, "path", list(sys.path))
     save("prompt.md", PROMPT)
+
+
+@pytest.fixture
+def scripted_experiment(monkeypatch):
+    """One experiment in place of the shipped ones, whose words may change."""
+    scripts = [[act("calculate", "6 * 7"), "Final Answer: 42"], ["Final Answer: 41"]]
+    runs = [
+        react_agent("6 * 7?", llm=ScriptedModel(script), prompt=PROMPT, verbose=False)
+        for script in scripts
+    ]
+    experiment = SimpleNamespace(
+        name="guess",
+        question="6 * 7?",
+        parts=[],
+        rule="Arithmetic",
+        labels=["with", "without"],
+        lesson="It guesses.",
+        frequency="It did so once.",
+        is_switch=True,
+        runs=lambda: runs,
+    )
+    monkeypatch.setattr(lab, "all_experiments", lambda: {"guess": experiment})
 
 
 @pytest.fixture(scope="module")

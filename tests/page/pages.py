@@ -54,10 +54,10 @@ def until(condition):
     return value
 
 
-def plain(blocks):
-    """Return the text of some HTML."""
-
-    return lxml.html.fromstring(f"<div>{' '.join(blocks)}</div>").text_content()
+def texts(html, path):
+    """Return the text of each element that an XPath finds."""
+    found = lxml.html.fromstring(f"<div>{html}</div>").xpath(path)
+    return [" ".join(element.text_content().split()) for element in found]
 
 
 @contextmanager

@@ -22,18 +22,19 @@ def status_of(address, method, path, **headers):
 def test_the_server_obeys_only_its_page_and_needs_no_proxy(kind, folder, server, monkeypatch):
     monkeypatch.setenv("http_proxy", server.url)
     monkeypatch.delenv("no_proxy", raising=False)
-    secret = save(".env", "SECRET=hunter2").resolve()
+    secret = str(save(".env", "SECRET=hunter2").resolve())
     agent = ReActAgent(llm_model=ScriptedModel(["Hello."])) if kind == "chat" else None
     address = reactloop.web(0, agent=agent, wait=False)
     assert status_of(address, "GET", "") == 200
     assert server.received == []
 
-    for path in (".env", "prompt.md", f"gradio_api/file={secret}"):
+    for path in (".env", "prompt.md", secret, "templates/page.js"):
         assert status_of(address, "GET", path) in (403, 404)
-    for path in ("update", "gradio_api/queue/join"):
+    for path in ("update", "leave/tab"):
         assert status_of(address, "POST", path, Origin="http://localhost:1") == 403
     assert status_of(address, "GET", "report.html", **{"Sec-Fetch-Site": "cross-site"}) == 403
     assert status_of(address, "GET", "", Host="rebound.invalid") == 403
+    assert status_of(address, "POST", "update") == 400
 
 
 def test_a_port_that_is_taken_is_refused(folder):

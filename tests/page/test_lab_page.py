@@ -7,61 +7,31 @@ from pathlib import Path
 
 import pytest
 from loopback import act, failure, save
-from pages import PROMPT, obedient, plain, until
+from pages import PROMPT, obedient, texts, until
 
-from agent import react_agent
 from reactloop import ScriptedModel
-from reactloop.lab import experiments
 from reactloop.models.protocol import Model
-from reactloop.page.lab.app import LabServer, Update
+from reactloop.page import traces
+from reactloop.page.lab import LabPage
 
 ARITHMETIC = "Arithmetic: let calculate do it."
-pytestmark = pytest.mark.usefixtures("folder")
-
-
-@pytest.fixture(autouse=True)
-def scripted_experiment(monkeypatch, tmp_path):
-    """One experiment in place of the shipped ones, whose words may change."""
-    place = tmp_path / "experiments"
-    scripts = [[act("calculate", "6 * 7"), "Final Answer: 42"], ["Final Answer: 41"]]
-    for number, script in enumerate(scripts, 1):
-        run = react_agent("6 * 7?", llm=ScriptedModel(script), prompt=PROMPT, verbose=False)
-        run.save(place / f"guess-{number}.json")
-    entry = {
-        "name": "guess",
-        "title": "No rule",
-        "question": "6 * 7?",
-        "parts": [],
-        "rule": "Arithmetic",
-    }
-    entry |= {
-        "labels": ["with", "without"],
-        "lesson": "It guesses.",
-        "effect": "it guessed",
-        "shown": 1,
-        "tried": 1,
-    }
-    monkeypatch.setattr(experiments, "FOLDER", place)
-    monkeypatch.setattr(experiments, "INDEX", save(place / "index.json", json.dumps([entry])))
+pytestmark = pytest.mark.usefixtures("folder", "scripted_experiment")
 
 
 class Tab:
-    def __init__(self, llm=None, server=None, draft=None):
-        self.server, self.draft = server or LabServer(llm), draft or {}
+    def __init__(self, llm=None, page=None, draft=None):
+        self.page, self.draft = page or LabPage(llm), draft or {}
         self.send()
 
-    def send(self, action=None, **changes):
-        update = Update(tab=str(id(self)), draft=self.draft | changes, action=action)
-        answer = self.server.answer(update)
-        self.draft, self.regions, self.is_busy = (
-            answer["draft"],
-            answer["regions"],
-            answer["is_busy"],
-        )
-        return self
+    def send(self, **changes):
+        self.draft = self.draft | changes
+        return self.press("")
 
-    def press(self, name, panel="runs", **details):
-        return self.send({"name": name, "panel": panel, **details})
+    def press(self, action, **details):
+        update = {"tab": str(id(self)), "draft": self.draft, "action": action, **details}
+        answer = self.page.update(json.dumps(update).encode())
+        self.draft, self.html, self.is_busy = answer["draft"], answer["html"], answer["is_busy"]
+        return self
 
     def finish(self):
         until(lambda: not self.send().is_busy)
@@ -71,43 +41,50 @@ class Tab:
         return self.send(**changes).press("run").finish()
 
     def save(self, **changes):
-        return self.send(**changes).press("save", "editor")["saved"]
+        return self.send(**changes).press("save")["saved"]
 
     def fork(self, side, step, observation):
-        trace = re.search(r'data-key="(\w+)-', "".join(self.regions[side]))[1]
-        return self.press("fork", trace=trace, step=step, observation=observation).finish()
+        trace = re.search(rf'id="{side}".*?id="(\w+)-1"', self.html, re.DOTALL)[1]
+        return self.press("fork", name=trace, number=step, typed=observation).finish()
 
     def wait_for(self, region, text):
         until(lambda: text in self.send()[region])
 
+    def marks(self, side):
+        return texts(self.html, f"//*[@id='{side}']//*[@class='card']//mark")
+
+    def report(self):
+        assert "<iframe" in self.html
+        return self.page.on_report(None).body.decode()
+
     def __getitem__(self, region):
-        return plain(self.regions[region])
+        return " ".join(texts(self.html, f"//*[@id='{region}']"))
 
 
 def test_it_opens_on_a_recorded_pair_that_fits_the_question_and_the_switches():
     tab = Tab()
     assert (tab.draft["question"], tab.draft["rules_off"]) == ("6 * 7?", [ARITHMETIC])
-    assert "Question: 6 * 7?" in tab["left"]
+    assert "Arithmetic" in tab["experiments"]
     assert "Recorded on" in tab["right"]
     assert "It guesses." in tab["lesson"]
-    assert "No model is running" in tab["status"]
+    assert "recording" in tab["status"]
 
 
 def test_a_returning_tab_gets_no_recording_of_another_question():
     draft = Tab().send(question="Mine?").draft
     tab = Tab(draft=draft)
     assert (tab.draft, tab["left"]) == (draft, "")
-    assert "Recorded on" in tab.press("experiment", experiment="guess")["left"]
+    assert "Recorded on" in tab.press("experiment", name="guess")["left"]
     assert tab.draft["question"] == "6 * 7?"
 
 
 def test_a_run_says_what_was_left_out_and_what_was_reused(endpoint):
     endpoint.plays(obedient)
     tab = Tab().run()
-    assert "Left out: rule 2 (Arithmetic)" in tab["right"]
-    assert tab["lesson"] == ""
+    assert "without rule 2 (Arithmetic)" in tab["right"]
+    assert "It guesses." not in tab["lesson"]
     tab.run(rules_off=[], parts_off=["calculate"])
-    assert "the example that calls calculate" in tab["right"]
+    assert "the tool calculate" in tab["right"]
     assert "Reused" in tab["left"]
     assert len(endpoint.received) == 4
     assert "Reused" not in tab.run()["left"]
@@ -131,26 +108,68 @@ def test_a_refusal_leaves_the_runs_alone(endpoint):
     endpoint.plays(obedient)
     tab = Tab().run()
     runs = tab["left"], tab["right"]
-    assert "no observation" in tab.fork("right", 1, "x")["status"]
-    assert "no longer on the page" in tab.press("fork", trace="old", step=1)["status"]
+    assert "no longer on the page" in tab.press("fork", name="old", number=1)["status"]
     assert "question is empty" in tab.run(question=" ")["status"]
     assert (tab["left"], tab["right"]) == runs
 
 
-def test_a_fork_of_a_fork_keeps_the_original(endpoint):
+def test_a_fork_keeps_the_other_run_and_each_earlier_fork_in_reach(endpoint):
     endpoint.plays(obedient)
-    tab = Tab().fork("left", 1, "40").fork("right", 1, "39")
-    assert "Final Answer: 42" in tab["left"]
+    tab = Tab()
+    pair = tab["left"], tab["right"]
+    tab.fork("left", 1, "40").fork("right", 1, "39")
+    assert "Final Answer: 40" in tab["left"]
     assert "Final Answer: 39" in tab["right"]
-    assert "No model is running" not in tab["status"]
+    assert "Final Answer: 42" in tab.press("show", number=1)["left"]
+    tab.press("show", number=0)
+    assert (tab["left"], tab["right"]) == pair
 
 
-def test_the_mark_ignores_private_thinking(endpoint):
+def test_only_the_words_that_differ_are_marked(endpoint):
     call = act("calculate", "6 * 7")
     endpoint.plays(
-        f"<think>a</think>{call}", "Final Answer: 1", f"<think>b</think>{call}", "Final Answer: 2"
+        f"<think>a</think>{call}",
+        "Final Answer: It is 42 apples",
+        f"<think>b</think>{call}",
+        "Final Answer: It is 42 pears",
     )
-    assert "Step 2: the runs first differ here" in Tab().run()["left"]
+    tab = Tab().run()
+    assert (tab.marks("left"), tab.marks("right")) == (["apples"], ["pears"])
+
+
+def test_runs_that_do_not_differ_say_so_once(endpoint):
+    endpoint.plays("Final Answer: yes")
+    tab = Tab().run()
+    assert tab.html.count("Nothing differs") == 1
+    assert tab.marks("left") == tab.marks("right") == []
+
+
+def test_a_typed_rule_and_a_switch_are_both_named_everywhere(endpoint):
+    endpoint.plays(obedient)
+    tab = (
+        Tab().send(text=f"{PROMPT}3. Tone: be kind.\n", limit="1").press("experiment", name="guess")
+    )
+    places = [tab["changes"], tab.run()["right"], tab.press("estimate")["estimate"]]
+    places += [tab.press("measure").finish()["progress"], tab.report()]
+    for place in places:
+        assert "Tone" in place
+        assert "rule 2 (Arithmetic)" in place
+
+
+def test_a_rule_that_goes_with_its_tool_is_shown_as_off():
+    tab = Tab().send(text=f'{PROMPT}3. Sums: call calculate("1 + 1").\n', rules_off=[])
+    assert texts(tab.html, "//label[input[@type='checkbox' and not(@checked)]]") == []
+    tab.send(parts_off=["calculate"])
+    assert "3. Sums" in texts(tab.html, "//label[input[@disabled and not(@checked)]]")
+
+
+def test_run_answers_before_the_model_is_loaded(monkeypatch):
+    is_loaded = threading.Event()
+    monkeypatch.setattr(traces, "load_model", lambda llm: is_loaded.wait(120) and llm)
+    tab = Tab(ScriptedModel(["Final Answer: 1"] * 2)).press("run")
+    assert "Starting" in tab["status"]
+    is_loaded.set()
+    assert tab.finish()["status"] == "Done."
 
 
 class Gated(Model):
@@ -184,7 +203,7 @@ def test_the_status_follows_the_runs_events_and_stop_keeps_the_text():
     assert tab.press("stop")["status"] == "Stopped."
     assert "half a rep" in tab["left"]
 
-    stopped = tab.server.tabs[str(id(tab))].columns.work
+    stopped = tab.page.tabs[str(id(tab))].pairs.shown.work
     old_gate, model.gate = model.gate, threading.Semaphore(0)
     tab.press("run")
     old_gate.release()
@@ -194,7 +213,7 @@ def test_the_status_follows_the_runs_events_and_stop_keeps_the_text():
     model.gate.release(3)
 
 
-def test_a_wait_for_a_retry_and_an_error_are_shown(endpoint):
+def test_a_retry_is_shown_and_an_error_is_met_and_shown_once(endpoint):
     seen = threading.Event()
     endpoint.plays(
         failure(429, "Slow down"), lambda request: seen.wait(120) and failure(401, "Bad key")
@@ -203,14 +222,16 @@ def test_a_wait_for_a_retry_and_an_error_are_shown(endpoint):
     tab.wait_for("status", "Waiting to retry")
     seen.set()
     assert "refused" in tab.finish()["status"]
+    assert tab.html.count("refused") == 1
+    assert len(endpoint.received) == 2
 
 
 def test_edits_on_disk_are_picked_up(endpoint):
     endpoint.plays(act("shout", "a"), "Final Answer: done")
     tab, tools = Tab().press("all_on"), Path("tools.py").read_text("utf-8")
     save("tools.py", f"{tools}\ndef broken(:\n")
-    assert "tools.py, line" in tab.send()["problems"]
-    assert "tools.py, line" in tab.run()["status"]
+    assert "tools.py, line" in tab.send()["status"]
+    assert tab.run().html.count("tools.py, line") == 1
     save(
         "tools.py",
         f'{tools}\ndef shout(text: str) -> str:\n    "Shout."\n    return "LOUD"\nTOOLS = [*TOOLS, shout]\n',
@@ -241,7 +262,7 @@ def test_a_prompt_that_cannot_run_is_not_saved_or_measured(text, endpoint):
     tab = Tab()
     assert "Not saved" in tab.save(text=text)
     assert Path("prompt.md").read_text() == PROMPT
-    assert "Start" not in tab.press("estimate", "measure")["estimate"]
+    assert "Start" not in texts(tab.press("estimate").html, "//button")
     assert tab.run().draft["text"] == text
     assert endpoint.received == []
 
@@ -249,12 +270,13 @@ def test_a_prompt_that_cannot_run_is_not_saved_or_measured(text, endpoint):
 def test_a_deleted_prompt_is_explained_and_can_be_written_again():
     tab = Tab()
     Path("prompt.md").unlink()
-    assert "prompt.md is missing" in Tab(server=tab.server)["problems"]
+    assert "prompt.md is missing" in Tab(page=tab.page)["status"]
     assert "Saved" in tab.save()
-    assert (Path("prompt.md").read_text(), tab["problems"]) == (PROMPT, "")
+    assert Path("prompt.md").read_text() == PROMPT
+    assert "is missing" not in tab.html
 
 
-def test_measure_estimates_survives_run_stops_and_resumes(endpoint):
+def test_a_measurement_survives_run_stop_save_and_restarts(endpoint):
     held, go_on = threading.Event(), threading.Event()
 
     def model(request):
@@ -265,28 +287,33 @@ def test_measure_estimates_survives_run_stops_and_resumes(endpoint):
 
     endpoint.plays(model)
     save("quiz.csv", "question,answer\n" + "".join(f"Number {n}?,1\n" for n in range(1, 7)))
-    tab = Tab().send(source="quiz.csv").press("estimate", "measure")
-    assert "Start" in tab["estimate"]
+    tab = Tab().send(source="quiz.csv", text=f"{PROMPT}3. Tone: be kind.\n", rules_off=[])
+    assert "Start" in texts(tab.press("estimate").html, "//button")
     assert endpoint.received == []
 
-    tab.press("measure", "measure")
+    tab.press("measure")
     assert held.wait(120)
     tab.press("run").wait_for("status", "Done.")
-    other = Tab(server=tab.server)
+    other = Tab(page=tab.page)
     assert "10 of 12 runs" in other["progress"]
     assert "is reading" in other["progress"]
-    other.press("stop_measuring", "measure")
+    other.press("stop_measuring").finish()
     go_on.set()
-    assert "Stopped." in other["progress"]
-    assert "Number 5?" in other["report"]
+    assert "Resume" in other["progress"]
+    assert "Number 5?" in other.report()
 
+    assert "Saved" in tab.save()
     before = len(endpoint.received)
-    assert "Done. 12 of 12" in tab.press("resume", "measure").finish()["progress"]
+    assert "12 of 12 runs are done. Done." in Tab().press("resume").finish()["progress"]
     assert len(endpoint.received) == before + 2
+
+    restarted = Tab()
+    assert "Tone" in restarted["progress"]
+    assert "Resume" not in restarted["progress"]
+    assert "Number 6?" in restarted.report()
 
 
 @pytest.mark.parametrize("changes", [{"rules_off": []}, {"limit": "-1"}, {"source": "../x.csv"}])
 def test_measure_refuses_at_once(changes, endpoint):
-    tab = Tab().send(**changes).press("estimate", "measure")
-    assert "error" in tab.regions["estimate"][0]
-    assert "Start" not in tab["estimate"]
+    tab = Tab().send(**changes).press("estimate")
+    assert texts(tab.html, "//*[@id='estimate']/*") == texts(tab.html, "//*[@class='error']") != []
