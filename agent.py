@@ -65,13 +65,13 @@ def react_agent(
     question: str,
     max_steps: int = 6,  # calls to the model
     *,  # the rest are given by name
-    llm: LLM | None = None,  # a model's name, or a function from messages to text; default: .env
-    tools: Tools | None = None,  # a list of functions, or of their names; default: TOOLS
+    llm: LLM = None,  # a model's name, or a function from messages to text; default: .env
+    tools: Tools = None,  # a list of functions, or of their names; default: TOOLS
     prompt: str | Path | None = None,  # its text, or its file; default: PROMPT
     verbose: bool = True,  # show each step
     after: Answer | None = None,  # an earlier answer, whose conversation goes on
-    approve: Approve | None = None,  # approve(name, argument) is asked before each call
-    on_step: OnStep | None = None,  # on_step(step) is given each finished step
+    approve: Approve = None,  # approve(name, argument) is asked before each call
+    on_step: OnStep = None,  # on_step(step) is given each finished step
 ) -> Answer:
     """Answer a question with tools. The Answer is a string that also holds the run's `steps`."""
     # `run` holds the model and the tools, and writes down each step for the trace.
@@ -95,15 +95,17 @@ def react_agent(
 
             # REASON. A model often writes on past its Action, and even makes up the Observation.
             # `stop_when` watches the text while it is written, and stops the model there.
-            raw = run.ask(messages, stop_when=running_on(THOUGHT, ACTION, FINAL_ANSWER))
+            reply = run.ask(messages, stop_when=running_on(THOUGHT, ACTION, FINAL_ANSWER))
 
-            # PARSE. Replies vary, so tidy() drops private thinking and cuts the text after its
-            # first Action or Final Answer. That is reply.original. In reply.text, a call such as
-            # search_web[Nile] is also rewritten, so that the patterns above can read it.
-            reply = tidy(raw, THOUGHT, ACTION, FINAL_ANSWER)
-            thought = parse_thought(reply.text)
-            name, argument = parse_action(reply.text)
-            answer = parse_final_answer(reply.text)
+            # Replies vary. tidy() drops private thinking, cuts the reply after its first Action
+            # or Final Answer, and respells search_web[Nile] as search_web("Nile"). Delete this
+            # line, and the three patterns are on their own.
+            reply = tidy(reply, THOUGHT, ACTION, FINAL_ANSWER)
+
+            # PARSE.
+            thought = parse_thought(reply)
+            name, argument = parse_action(reply)
+            answer = None if name else parse_final_answer(reply)  # only the first move counts
             # This shows the move, and makes it the call that the guards below judge.
             run.record(reply, thought, name, argument)
 
@@ -118,7 +120,7 @@ def react_agent(
                 # back as text that begins "Error:".
                 observation = run.call(name, argument)
 
-            # OBSERVE. The model's own words go into the list, and then the result.
+            # OBSERVE. The reply goes into the list in the model's own spelling, then the result.
             messages.append(assistant(reply.original))
             messages.append(user(f"Observation: {observation}"))
 
@@ -165,7 +167,7 @@ def check_call(run: Run, name: str | None) -> Fault | None:
         problem = f"Error: there is no tool named {name}. The tools are: {run.tools.names}."
         return Fault("unknown_tool", f"{problem} Use one of those, or answer from what you have.")
     earlier = repeated(run)  # the step that made this same call, unless a retry could help
-    if earlier:
+    if earlier:  # the tool may act, so twice may do harm. @register_tool(polls=True) allows it
         problem = f"You already made this call, and it gave: {str(earlier.observation)[:200]}"
         return Fault("repeat", f"{problem}\nIt was not run again. Go on with what you have.")
     verdict = run.approval()  # what approve(name, argument) returns; with no `approve`, True

@@ -9,19 +9,8 @@ import textwrap
 from reactloop.dialects.reading import Unreadable
 
 CUT_OFF = "the Action's argument was cut off, or a quote or bracket is not closed"
-CLOSING_BRACKETS = {"(": ")", "[": "]", "{": "}", "（": "）"}
-CLOSING_QUOTES = {
-    '"': '"',
-    "'": "'",
-    "`": "`",
-    "“": "”",
-    "‘": "’",
-    "«": "»",
-    "„": "“",
-    "「": "」",
-    "”": "”",
-}
-USUAL_KEYWORDS = {"query", "q", "title", "expression", "code", "input", "question", "argument"}
+STRAY_QUOTE = 'its argument must be one whole text in quotes, with \\" for a quote inside it'
+OPENING_QUOTES = ('"', "'", "`", "“", "‘", "«")
 
 # A string as Python writes it. The last group that matches holds its content.
 STRING = re.compile(
@@ -39,7 +28,6 @@ STRING = re.compile(
 ESCAPE = re.compile(
     r"""\\(?:[\n\\'"abfnrtv]|[0-3]?[0-7]{1,2}|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U000[\da-fA-F]{5})"""
 )
-BRACKET = re.compile(r"[][(){}（）]")
 # Strings are matched whole, so that a bracket inside a string is not counted.
 STRING_OR_BRACKET = re.compile(
     r"""
@@ -52,67 +40,29 @@ STRING_OR_BRACKET = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 FENCE = re.compile(r"```(?:[\w+-]*+[ \t]*+\n)?(.*?)```", re.DOTALL)
-KEYWORD = re.compile(r"""["']?(?P<name>\w{1,40})["']?[ \t]?[=:](?!=)[ \t]?""")  # query=
+OTHER_QUOTES = re.compile(r"“[^”]*”|‘[^’]*’|«[^»]*»|`[^`]*`")
+# "who said "less is more"": each inner quotation opens after a space or a bracket, and closes.
+QUOTES_IN_QUOTES = re.compile(r'"(?:[^"\n]*+(?<=[ (\[=])"[^"\n]*+")++[^"\n]*+"')
+PHRASES = re.compile(r'"[^"]++"(?: [\w ]*+"[^"]++")++')  # "solar sail" OR "light sail"
+KEYWORD = re.compile(r"""\w{1,40} ?[=:] ?(?=["'])""")  # the city= of city="Oslo"
+USUAL_KEYWORD = re.compile(r"(?:query|title|expression|code|input|question)(?:=|: | = (?=\"))")
 # A string, a word, a number or a list, perhaps after a keyword.
 VALUE = r"""(?:\w++ ?= ?)?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[-\w.]++|\[[^][]*+\])"""
 SEVERAL_VALUES = re.compile(rf"{VALUE}(?:\s*+,\s*+{VALUE})++,?")  # name="", city="Oslo"
-OPENS_OBJECT = re.compile(
-    r"""
-    \{ \s*+
-    (?: \}                              # {}
-      | ["'“][^"'”\n]*+["'”]\s*+:       # {"query":
-      | ["']\w*+$                       # {"que, which was cut off
-      | \w++\s?:\s?["']                 # {query: "
-    )
-    """,
-    re.VERBOSE,
-)
+OPENS_OBJECT = re.compile(r"""\{++\s*+(?:["'“}]|\w++\s?:\s?["'])""")  # {"query", {} or {query: "
 
 
 def after_closing_bracket(text: str, start: int) -> int | None:
     """Return the position after the bracket that closes the one at `start`, if any does."""
-    opening = text[start]
-    closing = CLOSING_BRACKETS[opening]
-    # A stray quote may hide the closing bracket, so the second pattern ignores quotes.
-    for pattern in (STRING_OR_BRACKET, BRACKET):
-        depth = 0
-        for token in pattern.finditer(text, start):
-            if token[0] == opening:
-                depth += 1
-            elif token[0] == closing:
-                depth -= 1
-            if depth == 0:
-                return token.end()
-    return None
-
-
-def open_brackets(text: str) -> int:
-    """Return how many more brackets the text opens than it closes."""
     depth = 0
-    for token in STRING_OR_BRACKET.findall(text):
-        if token in CLOSING_BRACKETS:
+    for token in STRING_OR_BRACKET.finditer(text, start):
+        if token[0] in "([{（":
             depth += 1
-        elif token in CLOSING_BRACKETS.values():
+        elif token[0] in ")]}）":
             depth -= 1
-    return depth
-
-
-def has_unpaired_quote(written: str) -> bool:
-    """Return whether an argument begins with a quote, and has an odd number of that quote.
-
-    In run("print("a") and more"), the first closing bracket seems to end the call. Only the
-    three quotes before it show that it does not.
-    """
-    text = written.strip()
-    if SEVERAL_VALUES.fullmatch(text):
-        return False
-    keyword = KEYWORD.match(text)
-    if keyword:
-        text = text[keyword.end() :]
-    if not text.startswith(('"', "'")) or text.startswith(('"""', "'''")):
-        return False
-    without_escapes_or_apostrophes = re.sub(r"\\.|(?<=\w)'(?=\w)", "", text)
-    return without_escapes_or_apostrophes.count(text[0]) % 2 == 1
+        if depth == 0:
+            return token.end()
+    return None
 
 
 def unwrap(written: str, any_keyword: bool = False) -> str:
@@ -121,88 +71,37 @@ def unwrap(written: str, any_keyword: bool = False) -> str:
     Several values are left as they are. With `any_keyword`, city="Oslo" gives Oslo. Without it,
     only the usual keywords are taken off, because the text may be code.
     """
-    text = undoubled(dedented(written))
-    if text.startswith("```"):
-        fence = FENCE.match(text)
-        if not fence:
-            raise Unreadable(CUT_OFF)
-        text = undoubled(dedented(fence[1]))
-        return from_data(parse_data(text)) if is_object(text) else text
-    if is_object(text):
+    fence = FENCE.fullmatch(written.strip())
+    text = dedented(fence[1] if fence else written)
+    if OPENS_OBJECT.match(text):
         return from_data(parse_data(text))
-    if SEVERAL_VALUES.fullmatch(text):
+    if fence or SEVERAL_VALUES.fullmatch(text):
         return text
 
-    value = value_after_keyword(text, any_keyword)
-    if value is None:
-        value = unquote(text)
-    return text if value is None else value
-
-
-def value_after_keyword(text: str, any_keyword: bool) -> str | None:
-    """Return the value in query="tides" or query=tides. Return None if there is no keyword."""
-    keyword = KEYWORD.match(text)
-    if not keyword:
-        return None
-    is_usual = keyword["name"].lower() in USUAL_KEYWORDS
-    value = text[keyword.end() :].strip()
-    if value[:1] in CLOSING_QUOTES:
-        return unquote(value) if is_usual or any_keyword else None
-    more_follows = re.search(r"\n|, ?\w+=", value)
-    return value if is_usual and not more_follows else None
-
-
-def undoubled(text: str) -> str:
-    """Return {"item": "nails"} for {{"item": "nails"}}, which is copied from a template."""
-    if re.match(r"""\{\{\s*["']""", text):
-        return text.replace("{{", "{").replace("}}", "}")
-    return text
+    keyword = USUAL_KEYWORD.match(text) or (any_keyword and KEYWORD.match(text))
+    if keyword:
+        text = text[keyword.end() :].removesuffix(",")
+    return unquote(text)
 
 
 def dedented(text: str) -> str:
-    """Strip the text. If it begins on a line of its own, also take off its common indent."""
-    if text.lstrip(" \t").startswith("\n"):
-        text = textwrap.dedent(text)
-    return text.strip()
+    """Strip the text, and take off the indent that all its lines share."""
+    return textwrap.dedent(text).strip()
 
 
-def unquote(text: str) -> str | None:
-    """Return what one pair of quotes encloses, or None if no pair encloses the whole text."""
-    string = STRING.match(text)
-    if string and text[string.end() :].strip() in ("", ","):
+def unquote(text: str) -> str:
+    """Return the text without its quotes. Raise Unreadable if they may hold only a part of it."""
+    string = STRING.fullmatch(text)
+    if string:
         content = string[string.lastindex or 0]
         if "\n" in content:
             content = dedented(content)
         return content if string["raw"] else unescape(content)
-
-    # It is no Python string. It may have “other quotes”, or "quotes "inside" quotes".
-    if not text or text[0] not in CLOSING_QUOTES:
-        return None
-    opening = text[0]
-    closing = CLOSING_QUOTES[opening]
-    is_closed = closing in text[1:].replace("\\" + closing, "")
-    if not is_closed or text.startswith(('"""', "'''")):
-        raise Unreadable(CUT_OFF)
-    content = text[1:-1]
-    if not text.endswith(closing) or closes_early(content, opening, closing):
-        return None
-    return unescape(content.strip())
-
-
-def closes_early(content: str, opening: str, closing: str) -> bool:
-    """Return whether the first quote inside `content` closes the quote that opened before it.
-
-    It does in `"a" OR "b"`. In `"who said "less is more""`, it opens an inner quotation.
-    """
-    first = re.search(rf"(?<!\w){closing}|{closing}(?!\w)", content)  # not the ' of "it's"
-    if not first:
-        return False
-    before = content[: first.start()]
-    if opening != closing:
-        return opening not in before
-    if content.count(closing) == 1 or opening in before:
-        return False
-    return before != "" and not before.endswith((" ", "(", "[", "=", "{"))
+    if PHRASES.fullmatch(text) or not text.startswith(OPENING_QUOTES):
+        return text
+    if OTHER_QUOTES.fullmatch(text) or QUOTES_IN_QUOTES.fullmatch(text):
+        return unescape(text[1:-1].strip())
+    raise Unreadable(STRAY_QUOTE)
 
 
 def unescape(text: str) -> str:
@@ -210,14 +109,6 @@ def unescape(text: str) -> str:
     decoded = ESCAPE.sub(lambda escape: codecs.decode(escape[0], "unicode_escape"), text)
     # JSON writes an emoji as two halves, \ud83d\ude00. Going through UTF-16 joins them.
     return decoded.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-
-
-def is_object(text: str) -> bool:
-    """Return whether the text is meant as a JSON object, unlike the code {"a": 1}["a"]."""
-    if not OPENS_OBJECT.match(text):
-        return False
-    end = after_closing_bracket(text, 0)
-    return end is None or end == len(text)
 
 
 def parse_data(text: str) -> object:

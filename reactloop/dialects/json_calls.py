@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from reactloop.dialects.arguments import after_closing_bracket, parse_data, undoubled
+from reactloop.dialects.arguments import after_closing_bracket, parse_data
 from reactloop.dialects.labels import DSML
 from reactloop.dialects.reading import Unreadable
 
@@ -28,6 +28,8 @@ OPENING = re.compile(
     """,
     re.VERBOSE,
 )
+# The opening has given a name, or else JSON follows it.
+BEGINNING = re.compile(OPENING.pattern + r"(?(name)|\[?\s*+\{)", re.VERBOSE)
 ENDING = re.compile(rf"(?:\s*+(?:</function>|</tool_call>|</{DSML}\w++>|```(?!\w)))*+")
 # One argument in tags, such as <parameter=city>Oslo</parameter>.
 PARAMETER = re.compile(
@@ -44,23 +46,17 @@ PARAMETER = re.compile(
 
 def begins_at(text: str, start: int) -> bool:
     """Return whether JSON, or a call in tags, begins at `start`."""
-    name, position = read_opening(text, start)
-    return bool(name or re.match(r"\[?\s*\{", text[position:]))
-
-
-def read_opening(text: str, start: int) -> tuple[str | None, int]:
-    """Return the tool's name if the opening tags give it, and the position after those tags."""
-    opening = OPENING.match(text, start)
-    assert opening  # every part of the pattern is optional
-    return opening["name"], opening.end()
+    return bool(BEGINNING.match(text, start))
 
 
 def data_at(text: str, start: int) -> tuple[object, int]:
     """Return the JSON that begins at `start`, and where it ends with its closing tags."""
-    name, position = read_opening(text, start)
+    opening = OPENING.match(text, start)
+    assert opening  # every part of the pattern is optional
+    name, position = opening["name"], opening.end()
     if text.startswith(("{", "["), position):
         end = after_closing_bracket(text, position) or len(text)
-        data = parse_data(undoubled(text[position:end]))
+        data = parse_data(text[position:end])
     else:
         data, end = parameters_at(text, position)
         if not name or not text[end:].lstrip().startswith("</"):

@@ -23,7 +23,6 @@ WORDS = {
     "weak_answer": r"answer|r[ée]ponse|respuesta|antwort|答案",  # without the word "final"
     "question": r"question",
 }
-MOVE_KINDS = ("action", "answer", "weak_answer", "json")  # "json" marks where a JSON call begins
 
 # The parts of a label such as "- **Action 2:**". A repeat such as *+ never gives back what it
 # has matched. Every repeat is of that sort or has a bound, so the time stays linear.
@@ -35,8 +34,10 @@ ANY_WORD = "|".join(f"(?P<{kind}>{words})" for kind, words in WORDS.items())
 NUMBER = r"(?: ?\d{1,3})?"
 MARK_BEFORE_COLON = r"(?P<early>[*_`]{0,3})"
 COLON = r"[ \t\u00a0\u202f]{0,3}(?P<colon>[:：])(?P<late>(?P=open))?"
-AT_LINE_START = re.compile(
-    rf"^[ \t]*+{BULLET}{STEP_NUMBER}{EMOJI}{OPENING_MARK}(?:{ANY_WORD}){NUMBER}"
+# A label begins a line. Some models write all on one line, so it may also follow a sentence.
+PLACE = r"(?:^|(?P<inline>(?<=[.!?。！？])|(?=Action Input:)))"
+LABEL = re.compile(
+    rf"{PLACE}[ \t]*+{BULLET}{STEP_NUMBER}{EMOJI}{OPENING_MARK}(?:{ANY_WORD}){NUMBER}"
     rf"{MARK_BEFORE_COLON}(?:{COLON}|[ \t]*+$)",
     re.IGNORECASE | re.MULTILINE,
 )
@@ -51,29 +52,37 @@ JSON_START = re.compile(f"{CALL_TAGS}|{LINE_OF_JSON}", re.MULTILINE)
 class Label:
     """One label in a text. What it introduces begins at `end`."""
 
-    kind: str  # a key of WORDS, or "json"
+    kind: str  # a key of WORDS, or "json" where a call in JSON may begin
     start: int
     end: int
     open_mark: str = ""  # the ** of "**Action: x**", which closes at the end of the line
-    bullet: str = ""  # such as "- ", "1. ", "> " or "## "
+    bullet: str = ""  # such as "- ", "1. " or "## "
+    inline: bool = False  # it stands in the middle of a line
 
 
-def find_labels(text: str) -> list[Label]:
-    """Return the labels that begin a line, and the starts of JSON calls, in their order."""
-    labels = []
-    for match in AT_LINE_START.finditer(text):
-        is_heading = match["open"] or "#" in (match["bullet"] or "")
-        if match["colon"] or is_heading:  # a bare word on a line of its own is no label
-            labels.append(label_of(match))
-    for match in JSON_START.finditer(text):
-        labels.append(Label("json", match.start(), match.start()))
+def find_labels(text: str, inline: bool = False) -> list[Label]:
+    """Return the labels that begin a line, and the starts of JSON calls, in their order.
+
+    With `inline`, labels in the middle of a line count too.
+    """
+    labels = [Label("json", match.start(), match.start()) for match in JSON_START.finditer(text)]
+    for match in LABEL.finditer(text):
+        bullet = match["bullet"] or ""
+        is_inline = match["inline"] is not None
+        is_label = match["colon"] or match["open"] or "#" in bullet  # a bare word is none
+        if is_label and (inline or not is_inline):
+            kind = next(kind for kind in WORDS if match[kind])
+            open_mark = "" if match["early"] or match["late"] else match["open"]
+            labels.append(Label(kind, match.start(), match.end(), open_mark, bullet, is_inline))
     return sorted(labels, key=lambda label: label.start)
 
 
-def label_of(match: re.Match[str]) -> Label:
-    """Return the Label for a match of a pattern that has the groups of AT_LINE_START."""
-    groups = match.groupdict()
-    kind = next(kind for kind in WORDS if groups.get(kind))
-    mark_is_closed = groups["early"] or groups["late"]
-    open_mark = "" if mark_is_closed else groups["open"]
-    return Label(kind, match.start(), match.end(), open_mark, groups.get("bullet") or "")
+def section(text: str, kind: str) -> tuple[str, str]:
+    """Return the first part of the text with this kind of label: with its label, and without."""
+    labels = find_labels(text)
+    ends = [label.start for label in labels[1:]] + [len(text)]
+    for label, end in zip(labels, ends, strict=False):
+        if label.kind == kind:
+            content = text[label.end : end].strip().removesuffix(label.open_mark)
+            return text[label.start : end], content
+    return "", ""

@@ -4,8 +4,6 @@ import json
 import re
 from typing import NamedTuple
 
-MAX_OUTER_TAGS = 3
-
 # In this pattern, only a closing tag matches a named group.
 THINK_TAG = re.compile(
     r"""
@@ -26,7 +24,8 @@ END_TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-LAST_TAG = re.compile(r"</(?!tool_call|function)(?P<name>\w{1,20})>\Z")
+# <response> ... </response> around all of the reply, or around its move.
+OUTER_TAGS = re.compile(r"^<(?!tool_call|function)(\w{1,20})>", re.MULTILINE)
 
 # The gpt-oss models write in "channels": the private one is "analysis", the reply is "final".
 # Some servers drop the tokens around these names, and leave "analysis...assistantfinal...".
@@ -65,16 +64,13 @@ def unpack(reply: str) -> Unpacked:
         markup = text[end_token.start() :]
         text = text[: end_token.start()].rstrip()
 
-    for _ in range(MAX_OUTER_TAGS):  # <response> ... </response>
-        closing = LAST_TAG.search(text[-30:])
-        if not closing:
-            break
-        opening = re.search(rf"^<{closing['name']}>", text, re.MULTILINE)
-        if not opening or SIGN_OF_MOVE.search(text, 0, opening.start()):
-            break  # the tag belongs to the answer or to the argument
-        inside = text[opening.end() :].removesuffix(closing[0])
-        text = (text[: opening.start()] + inside).strip()
-        markup = opening[0] + closing[0] + markup
+    opening = OUTER_TAGS.search(text)
+    # After a sign of a move, a tag belongs to the answer or to the argument.
+    if opening and not SIGN_OF_MOVE.search(text, 0, opening.start()):
+        closing = f"</{opening[1]}>"
+        if text.endswith(closing):
+            text = text.replace(opening[0], "", 1).removesuffix(closing).strip()
+            markup = opening[0] + closing + markup
     return Unpacked(text, had_thinking, markup)
 
 

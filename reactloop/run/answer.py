@@ -10,6 +10,7 @@ from typing import Any, Self
 from pydantic_core import to_jsonable_python
 
 from reactloop.base.messages import Message
+from reactloop.dialects.packaging import without_thinking
 from reactloop.run import saving
 
 
@@ -32,6 +33,8 @@ class Step:
     messages: list[Message] = field(default_factory=list, repr=False)  # what the model was sent
     schemas: list[dict[str, Any]] = field(default_factory=list, repr=False)  # and its native tools
     written: str = ""  # a text call's several arguments or its keyword, as the model wrote them
+    move: str = field(default="", repr=False)  # the Action or Final Answer, as the model wrote it
+    thought_label: str = field(default="", repr=False)  # "Thought: ", or perhaps "Pensée : "
     checked: str = field(default="", repr=False)  # equal for equal calls, however spelled
     rejected: bool = False  # by `approve`, `output_type` or `func_reflexion`
     cut_off: bool = False  # the reply met the output limit
@@ -144,10 +147,10 @@ class Answer(str):
         """Return the reply that gave the answer, without private thinking or text after it."""
         if not self.found:
             return "(I gave up.)"
-        before, answer, _ = self.steps[-1].reply.rpartition(self.text)
+        before, answer, _ = without_thinking(self.steps[-1].reply).rpartition(self.text)
         if not answer:  # the model wrote it in another form, such as JSON
             return f"Final Answer: {self.text}"
-        return before.rpartition("</think>")[2].lstrip() + answer
+        return before.lstrip() + answer
 
     def to_dict(self) -> dict[str, Any]:
         """Return the run as plain data, ready for json.dumps."""

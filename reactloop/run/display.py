@@ -16,6 +16,8 @@ from reactloop.run.events import Event
 from reactloop.run.screens import Screen, choose, emit
 
 Line = tuple[str, str]  # a label and its text
+# "Pensée : " or "**Action:** ". It holds only letters, digits and spaces, so it is safe to show.
+LABEL = re.compile(r"[-*#` ]*+(\w[\w \u00a0\u202f]{0,30})\**[:：](?:\*\*(?=\s))?\s*")
 
 
 def opening(run: Answer) -> list[Line]:
@@ -28,15 +30,24 @@ def opening(run: Answer) -> list[Line]:
 
 
 def move(step: Step) -> list[Line]:
-    """Return a step's Thought and Action."""
+    """Return a step's Thought and Action, as the model wrote them."""
     lines = []
     if step.thought:
-        lines.append(("Thought", step.thought))
-    if step.tool and step.written:  # several arguments, as the model wrote them: "bob", "Hi"
-        lines.append(("Action", in_own_format(step) or f"{step.tool}({step.written})"))
+        label, _ = labelled(step.thought_label, "Thought")
+        lines.append((label, step.thought))
+    if step.tool and step.move:
+        lines.append(labelled(step.move, "Action"))
+    elif step.tool and step.written:  # an older saved run has only the arguments: "bob", "Hi"
+        lines.append(("Action", f"{step.tool}({step.written})"))
     elif step.tool:
-        lines.append(("Action", in_own_format(step) or call_text(step.tool, step.argument)))
+        lines.append(("Action", call_text(step.tool, step.argument)))
     return lines
+
+
+def labelled(text: str, usual_label: str) -> Line:
+    """Split the model's own label off a text. A text that has none gets the usual label."""
+    label = LABEL.match(text)
+    return (label[1], text[label.end() :]) if label else (usual_label, text)
 
 
 def call_text(name: str, arguments: Any) -> str:
@@ -46,20 +57,6 @@ def call_text(name: str, arguments: Any) -> str:
         return to_jsonable_python(value, bytes_mode="hex", fallback=str)
 
     return f"{name}({json.dumps(arguments, ensure_ascii=False, default=as_data)})"
-
-
-def in_own_format(step: Step) -> str:
-    """Return a call in a student's own format, `calculate <<6 * 7>>`, or "" for any other."""
-    unusual_marks = r"[^\w\s(\[:\"'`*.,;?]+"  # the << of the sample, but no end of a clause
-    start = rf"\b{re.escape(step.tool or '')} ?{unusual_marks} ?"
-    reply = step.reply.rpartition("</think>")[2]
-    if step.thought:
-        reply = reply.replace(step.thought, "", 1)  # the Thought may name the tool too
-    # Try the quick search first. The other one needs a new pattern for each argument.
-    if not step.argument or not re.search(start, reply):
-        return ""
-    found = re.search(f"{start}{re.escape(str(step.argument))}.*", reply)
-    return found[0] if found else ""
 
 
 def step_lines(step: Step) -> list[Line]:
@@ -84,7 +81,10 @@ def closing(run: Answer) -> list[Line]:
     """Return the answer's line, and the line that says why the run stopped and what it cost."""
     lines = []
     if run.text:
-        lines.append(("Final Answer" if run.found else "Result", run.text))
+        label, written = labelled(run.steps[-1].move if run.steps else "", "Final Answer")
+        if written != run.text:  # it was written in another form, such as Action: Finish[42]
+            label = "Final Answer"
+        lines.append((label if run.found else "Result", run.text))
     calls = ", ".join(f"{tool} {count}" for tool, count in run.tool_calls.items()) or "none"
     tokens = f"{run.tokens:,} tokens" if run.tokens else "tokens not counted"
     summary = f"{run.stop_reason} | calls: {calls} | {tokens} | {run.seconds:.1f} s"

@@ -17,13 +17,13 @@ from typing import Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError
-from reactloop.base.messages import Message, Reply, Schema, add_to_last
+from reactloop.base.messages import Message, Schema, add_to_last
 from reactloop.base.notes import assigned, note_taker
 from reactloop.base.text import shorten
-from reactloop.dialects import Tidied
+from reactloop.dialects.respelling import Tidied, untouched
 from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model
-from reactloop.run import display, provenance, screens
+from reactloop.run import display, notebook_edits, provenance, screens
 from reactloop.run.acting import ToolCaller
 from reactloop.run.answer import Answer, Step
 from reactloop.run.approvals import Approvals, Approve, reason_for
@@ -41,6 +41,7 @@ __all__ = ["OnStep", "Run", "Tools", "budget"]
 Tools = Iterable[Any] | None  # functions, registered names, agents
 
 MAX_QUESTION_CHARS = 200_000
+ADVICE = {"repeat": ". If its tool may be called again and again, register it with polls=True"}
 NO_ANSWER = {
     "max_steps": "No answer: the step limit was reached.",
     "max_seconds": "No answer: the time limit was reached.",
@@ -86,6 +87,7 @@ class Run:
         agent: str = "text",  # or "structured", for ReActAgent
     ) -> None:
         check_options(question, max_steps, after)
+        notebook_edits.warn_of_edits()
         self.tools = ToolsByName(tools)
         if not isinstance(prompt, Prompt):
             prompt = cached_prompt(prompt, self.tools)
@@ -192,20 +194,28 @@ class Run:
         stop_when: StopWhen = None,
         schemas: list[Schema] | None = None,
         make_room: MakeRoom = None,
-    ) -> Reply:
+    ) -> Tidied:
         """Send the messages to the model, and return its reply. This begins a new step."""
         self.recorded_call = None
         self.calls.planned = None
-        return self.model_caller.ask(messages, stop_when, schemas, make_room)
+        return untouched(self.model_caller.ask(messages, stop_when, schemas, make_room))
 
     def record(
         self, reply: Tidied, thought: str | None, name: str | None, argument: str | None
     ) -> None:
         """Write down what the parsers read, and leave a note for each change that tidy() made."""
+        step = self.step
+        step.move = reply.move or reply.original  # without tidy(), its end is not known
+        if thought and thought in reply.original:
+            before, _, after = reply.original.partition(thought)
+            step.thought_label = before.rpartition("\n")[2]
+            step.move = reply.move or after.strip()
         self.plan_call(thought, name, argument, reply.written)
-        if reply.respelled and not self.is_python_call(reply, name):
-            written = shorten(reply.original, 200)
-            self.trace.note("spelling", f"read despite its format: {written!r}")
+        # send("bob", "Hi") is respelled for the pattern, but it is the right form for its tool.
+        tool = self.tools.find(name)
+        is_python_call = step.move.lower() == f"action: {name}({reply.written})".lower()
+        if reply.read_as and not (is_python_call and tool and not tool.takes_one_string):
+            self.trace.note("spelling", f"read as {shorten(reply.read_as, 200)!r}")
         for note, dropped in reply.dropped.items():
             self.trace.note(note, self.describe_dropped(dropped))
 
@@ -219,13 +229,6 @@ class Run:
         if tool and argument is not None:
             arguments, self.step.written = keywords.arguments_in(argument, written, tool)
         self.calls.plan(thought, name, argument, arguments)
-
-    def is_python_call(self, reply: Tidied, name: str | None) -> bool:
-        """Return whether a call such as send("bob", "Hi") is the right form for its tool."""
-        tool = self.tools.find(name)
-        if tool is None or tool.takes_one_string:
-            return False
-        return f"action: {name}({reply.written})".lower() in reply.original.lower()
 
     def describe_dropped(self, text: str) -> str:
         """Return the note for a part of the reply that was dropped. Thinking comes with no text."""
@@ -253,7 +256,7 @@ class Run:
     def refuse(self, note: str, words: str) -> str:
         """Leave the step's move unused, with a note. Return the words as the observation."""
         if self.step.tool:
-            self.trace.note(note, "the call was not run")
+            self.trace.note(note, "the call was not run" + ADVICE.get(note, ""))
         else:
             self.trace.note(note, f"the reply was not used: {shorten(self.trace.reply, 300)!r}")
         return self.trace.observe(self.step, words)
@@ -266,6 +269,7 @@ class Run:
         """
         step = self.step
         if self.recorded_call != (name, argument):
+            step.move = ""  # the trace must now show this call, and not the model's
             self.plan_call(step.thought, name, argument, "")
         call = self.calls.planned
         if call is None:

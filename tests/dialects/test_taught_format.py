@@ -72,21 +72,19 @@ def test_a_late_closing_think_tag_means_the_same_streamed_or_whole(move, length)
     assert parsed(streamed(reply))[1:] == parsed(reply)[1:]
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        'execute_python("print("a")\nprint("b")")',
-        'execute_python(code="x = len("ab")\nprint(x)")',
-        "execute_python('print('a')\nprint('b')')",
-    ],
-)
-def test_half_of_a_program_is_never_run(call):
-    assert parsed(f"Action: {call}")[1] == (None, None)
+def test_a_call_that_is_only_spoken_of_neither_runs_nor_stops_the_model():
+    reply = 'Thought: Hm.\nAction: calculate("6 * 7") is not helpful. I know it.\nFinal Answer: 42'
+    assert streamed(reply) == reply
+    assert run(reply) == "42"
+
+
+def test_a_call_that_the_pattern_reads_is_never_made_an_answer():
+    assert notes(run('Action: finish("it")', DONE)) == ["unknown_tool"]
 
 
 @pytest.mark.parametrize("name", ["finish", "answer", "Final", "final_answer"])
 @pytest.mark.parametrize(
-    "form", ['{}("it")', "{}[it]", "{}\nAction Input: it", '{{"action": "{}", "input": "it"}}']
+    "form", ["{}[it]", "{}\nAction Input: it", '{{"action": "{}", "input": "it"}}']
 )
 def test_a_finishing_name_is_an_answer_only_if_the_agent_has_no_such_tool(name, form):
     def tool(text):

@@ -2,16 +2,21 @@
 
 import ast
 import json
+import os
 import re
 import shutil
+import sys
 from pathlib import Path
 
+import nbformat
 import pytest
-from loopback import ROOT, act, parsed, python
+from loopback import ROOT, act, notes, parsed, python
+from nbclient import NotebookClient
 
 import agent
-from reactloop import ScriptedModel
+from reactloop import ScriptedModel, load_run, show
 from reactloop.base.messages import Reply
+from reactloop.run.display import paragraphs
 
 SOURCE = (ROOT / "agent.py").read_text(encoding="utf-8")
 CASES = (ROOT / "tests/cases/replies.jsonl").read_text(encoding="utf-8").splitlines()
@@ -160,8 +165,9 @@ def test_a_follow_up_keeps_what_the_loop_added_to_an_observation():
     assert second.messages[-3]["content"] == "Observation: 42\nWhat next?"
 
 
-def test_the_three_files_of_the_last_release_run_unchanged(endpoint):
-    shutil.copytree(ROOT / "tests/formats/student-files-3", ".", dirs_exist_ok=True)
+@pytest.mark.parametrize("release", ["student-files-3", "student-files-4"])
+def test_the_three_files_of_an_earlier_release_run_unchanged(endpoint, release):
+    shutil.copytree(ROOT / "tests/formats" / release, ".", dirs_exist_ok=True)
     endpoint.plays(
         act("search_web", "Nile"),
         "Action: fetch_wikipedia[Seine]",
@@ -181,3 +187,85 @@ def test_the_three_files_of_the_last_release_run_unchanged(endpoint):
     for part in ("6,650", "Langres", "Observation: 42", "Note: repeat", "Note: declined"):
         assert part in shown
     assert "Final Answer: 43" in shown
+
+
+def without_tidy(*replies):
+    (line,) = [line for line in SOURCE.splitlines(keepends=True) if "= tidy(" in line]
+    return edited(line, "")("Q", llm=ScriptedModel(replies))
+
+
+def test_without_tidy_a_clean_run_is_the_same(capsys):
+    answer = without_tidy(SUM, DONE)
+    assert f"\n{SUM}\nObservation: 42\n" in capsys.readouterr().out
+    assert answer == "42"
+    assert answer.messages == agent.react_agent("Q", llm=ScriptedModel([SUM, DONE])).messages
+
+
+@pytest.mark.parametrize(
+    ("reply", "note"),
+    [
+        ("Action: calculate[6 * 7]", "unreadable"),
+        ("", "unreadable"),
+        (Reply("Final Answer: 4", cut_off=True), "cut_off"),
+        ("Observation: 9\nFinal Answer: 9", "invented_observation"),
+    ],
+)
+def test_without_tidy_only_the_patterns_read_and_the_guards_still_hold(reply, note):
+    answer = without_tidy(reply, DONE)
+    assert answer == "42"
+    assert notes(answer)[0] == note
+    assert answer.messages[-2]["content"]
+
+
+def test_without_tidy_the_first_move_counts_and_nothing_is_cut():
+    answer = without_tidy(f"{SUM}\nObservation: 9\nFinal Answer: 9", DONE)
+    assert told(answer) == "42"
+    assert "Observation: 9" in answer.messages[-2]["content"]
+
+
+FRENCH = {
+    "THOUGHT": r"(?s)^Pensée :(.+)",
+    "ACTION": r"^Action : (\w+)\[(.*)\]$",
+    "FINAL_ANSWER": r"(?s)^Réponse finale :(.+)",
+}
+
+
+def test_the_trace_is_in_the_students_own_format_and_language(monkeypatch, capsys):
+    for name, pattern in FRENCH.items():
+        monkeypatch.setattr(agent, name, re.compile(pattern, re.MULTILINE))
+    replies = ["Pensée : Allons.\nAction : calculate[6*7]", "Pensée : Voilà.\nRéponse finale : 42"]
+    answer = agent.react_agent("Q", llm=ScriptedModel(replies))
+    live = capsys.readouterr().out
+    assert f"{replies[0]}\nObservation: 42\n\n{replies[1]}\n" in live
+
+    answer.save("run.json")
+    show(paragraphs(load_run("run.json")))
+    assert capsys.readouterr().out == live
+
+
+def test_the_trace_shows_another_spelling_and_a_note_says_how_it_was_read(capsys):
+    agent.react_agent("Q", llm=ScriptedModel(["**Action:** calculate[6*7]", DONE]))
+    action, note = re.findall(r"\n(Action.*)\n(Note.*)", capsys.readouterr().out)[0]
+    assert action == "Action: calculate[6*7]"
+    assert 'calculate("6*7")' in note
+
+
+def test_a_notebook_never_ignores_an_edit_in_silence(monkeypatch):
+    path = [str(Path(sys.executable).parent), os.environ["PATH"]]
+    monkeypatch.setenv("PATH", os.pathsep.join(path))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    for name in ("agent.py", "tools.py", "prompt.md"):
+        shutil.copy(ROOT / name, name)
+    ask = "for _ in 'ab': react_agent('Q', llm=lambda messages: 'Final Answer: 1', verbose=False)"
+    edit = "with open({!r}, 'a') as file: file.write('# An edit.\\n')\n"
+    cells = [
+        "import sys; sys.path.insert(0, '')\nfrom agent import react_agent\n" + ask,
+        edit.format("prompt.md") + ask,
+        edit.format("tools.py") + ask,
+        edit.format("agent.py") + ask,
+    ]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
+    NotebookClient(notebook, timeout=200).execute()
+    said = ["".join(output.get("text", "") for output in cell.outputs) for cell in notebook.cells]
+    named = [re.findall(r"(\S+) has changed.*Restart the kernel", text) for text in said]
+    assert named == [[], [], ["tools.py"], ["agent.py", "tools.py"]]

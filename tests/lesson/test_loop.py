@@ -80,6 +80,7 @@ def test_a_repeat_is_not_run_and_ends_the_run():
     assert len(answer.steps) == 4
     assert answer.startswith("No answer")
     assert "- 42" in answer
+    assert "polls=True" in answer.steps[1].notes[0]
 
 
 def test_a_number_that_is_nearly_the_questions_is_not_refused():
@@ -308,7 +309,7 @@ def test_the_student_who_changes_the_format():
     ]
     Path("agent.py").write_text("\n".join(edited), encoding="utf-8")
     after = python("-B", "-c", script).stdout
-    assert "Thought: Go.\nAction: calculate <<6 * 7>>\nNote: second_action" in after
+    assert "Thought: Go.\nAction: CALL calculate <<6 * 7>>\nNote: second_action" in after
     assert "Observation: 42" in after
 
 
