@@ -9,83 +9,79 @@ from reactloop.cli import commands
 from reactloop.course.loading import warn_of_lone_prompt
 from reactloop.run.display import plain_errors
 
-# What argparse's add_argument is given for each option.
-OPTIONS: dict[str, dict[str, Any]] = {
-    "question": {"metavar": "QUESTION"},
-    "folder": {"metavar": "DIR"},
-    "run": {
-        "metavar": "NAME_OR_FILE",
-        "nargs": "?",
-        "help": "a saved run, or a recording: no-tools, no-thoughts, no-examples, no-calculate, "
-        "injection. There are more: give no name to list them all",
-    },
-    "questions": {
-        "metavar": "FILE",
-        "nargs": "?",
-        "help": "JSON Lines or CSV, or a shipped set: sample, rules, arithmetic, comparisons",
-    },
-    "--model": {"help": "in place of REACT_MODEL, as in .env.example"},
-    "--max-steps": {"type": int, "metavar": "N", "help": "the most calls to the model"},
-    "--without": {
-        "metavar": "PART",
-        "action": "append",
-        "default": [],
-        "help": "leave out thoughts, examples, tools, or one tool by its name; may be repeated",
-    },
-    "--without-rule": {
-        "type": int,
-        "metavar": "N",
-        "action": "append",
-        "default": [],
-        "help": "leave out this rule; may be repeated",
-    },
-    "--prompt": {
-        "metavar": "FILE",
-        "action": "append",
-        "help": "in place of prompt.md. eval takes several, or a folder, and gives a row for each",
-    },
-    "--port": {"type": int, "help": "default: 9931 for serve, and a free one for web"},
-    "--host": {"default": "127.0.0.1", "help": "0.0.0.0 lets other machines in"},
-    "--key": {"help": "the key that clients must give; default: a random one"},
-    "--students": {"type": int, "metavar": "N", "default": 8, "help": "at once; default 8"},
-    "--structured": {"action": "store_true", "help": "use ReActAgent, with JSON schemas"},
-    "--save": {"metavar": "FILE", "help": "save the run, for replay"},
-    "--json": {"action": "store_true", "help": "print the result as JSON"},
-    "--sent": {
-        "type": int,
-        "metavar": "STEP",
-        "help": "show exactly what the model was sent at this step",
-    },
-    "--fork": {
-        "type": int,
-        "metavar": "STEP",
-        "help": "change this step's observation, and go on from there",
-    },
-    "--observation": {"metavar": "TEXT", "help": "the new observation"},
-    "--limit": {"type": int, "metavar": "N", "help": "only the first N questions"},
-    "--repeat": {"type": int, "metavar": "N", "default": 1, "help": "run each question N times"},
-    "--temperature": {"type": float, "metavar": "T", "default": 0.0, "help": "0 to 2; default 0"},
-    "--no-tools": {"action": "store_true", "help": "score the model alone, with no agent"},
-    "--jobs": {
-        "type": int,
-        "metavar": "N",
-        "default": 1,
-        "help": "runs at once, against an endpoint",
-    },
-    "--out": {"metavar": "DIR", "help": "where to save the results"},
-    "--rule": {"type": int, "metavar": "N", "help": "the rule to leave out"},
-    "--against": {"metavar": "OTHER.md", "help": "another prompt, in place of --rule or --without"},
-    "--db": {"metavar": "FILE", "help": "a SQLite file, a CSV or .xlsx file, or a folder of those"},
-    "--web": {
-        "action": "store_true",
-        "help": "offer web search beside --db, although a search may then give your data away",
-    },
-    "--agent": {
-        "metavar": "FILE:NAME",
-        "help": "your own ReActAgent, such as app.py:agent. ask, eval and ablate also take a "
-        "function",
-    },
-    "--no-memory": {"action": "store_true", "help": "neither recall nor save long-term memory"},
+
+def text(metavar: str, help: str = "", **more: Any) -> dict[str, Any]:
+    """Return what argparse's add_argument is given for an option that takes a value."""
+    return {"metavar": metavar, "help": help, **more}
+
+
+def number(help: str, metavar: str = "N", **more: Any) -> dict[str, Any]:
+    """Return the same for an option that takes a whole number."""
+    return text(metavar, help, type=int, **more)
+
+
+def flag(help: str) -> dict[str, Any]:
+    """Return the same for an option that takes no value."""
+    return {"action": "store_true", "help": help}
+
+
+RULE = number("leave out this rule; may be repeated", action="append", default=[])
+OPTIONS = {
+    "question": text("QUESTION"),
+    "folder": text("DIR"),
+    "run": text(
+        "NAME_OR_FILE",
+        "a saved run, or a recording such as no-tools. Give no name to list the recordings",
+        nargs="?",
+    ),
+    "questions": text(
+        "FILE",
+        "JSON Lines or CSV, or a shipped set: sample, rules, arithmetic, comparisons",
+        nargs="?",
+    ),
+    "--model": text("MODEL", "in place of REACT_MODEL, as in .env.example"),
+    "--max-steps": number("the most calls to the model"),
+    "--without": text(
+        "PART",
+        "leave out thoughts, examples, tools, or one tool by its name; may be repeated",
+        action="append",
+        default=[],
+    ),
+    "--without-rule": RULE,
+    "--rule": RULE,
+    "--prompt": text(
+        "FILE",
+        "in place of prompt.md. eval takes several, or a folder, and gives a row for each",
+        action="append",
+        default=[],
+    ),
+    "--against": text("OTHER.md", "an edited prompt to compare with, in place of leaving out"),
+    "--part": number(
+        "the part of the course: 1, or 2 to add its scripts", choices=(1, 2), default=1
+    ),
+    "--port": number("default: 9931 for serve, and a free one for web", "PORT"),
+    "--host": text("HOST", "0.0.0.0 lets other machines in", default="127.0.0.1"),
+    "--key": text("KEY", "the key that clients must give; default: a random one"),
+    "--students": number("at once; default 8", default=8),
+    "--structured": flag("use ReActAgent, with JSON schemas"),
+    "--save": text("FILE", "save the run, for replay"),
+    "--json": flag("print the result as JSON"),
+    "--sent": number("show exactly what the model was sent at this step", "STEP"),
+    "--fork": number("change this step's observation, and go on from there", "STEP"),
+    "--observation": text("TEXT", "the new observation"),
+    "--limit": number("only the first N questions"),
+    "--repeat": number("run each question N times", default=1),
+    "--temperature": text("T", "0 to 2; default 0", type=float, default=0.0),
+    "--no-tools": flag("score the model alone, with no agent"),
+    "--jobs": number("runs at once, against an endpoint", default=1),
+    "--out": text("DIR", "where to save the results"),
+    "--db": text("FILE", "a SQLite file, a CSV or .xlsx file, or a folder of those"),
+    "--web": flag("offer web search beside --db, although a search may then give your data away"),
+    "--agent": text(
+        "FILE:NAME",
+        "your own ReActAgent, such as app.py:agent. ask, eval and ablate also take a function",
+    ),
+    "--no-memory": flag("neither recall nor save long-term memory"),
 }
 MEASURING = (
     "questions --prompt --model --max-steps --limit --repeat --temperature "
@@ -99,7 +95,7 @@ COMMANDS = {
         "--save --json",
     ),
     "check": (commands.check, "--model"),
-    "new": (commands.new, "folder"),
+    "new": (commands.new, "folder --part"),
     "replay": (commands.replay, "run --sent --fork --observation --prompt --model --save"),
     "eval": (commands.evaluate, MEASURING),
     "ablate": (commands.ablate, f"--without --rule --against {MEASURING}"),

@@ -2,15 +2,20 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError
-from reactloop.cli.asking import confirm_in_terminal
+from reactloop.course.loading import load
 from reactloop.memory.store import Memory
 from reactloop.run.screens import choose
-from reactloop.run.supervision import confirming_acts
+from reactloop.sql.database import database_tool
+from reactloop.sql.shop import sample_shop
 from reactloop.structured.loop import ReActAgent
 
+ROUNDS = 8
+TOOL_SECONDS = 900  # query_database calls the model up to four times, and it may be a slow one
+JOB = "answer questions about the user's database with query_database."
 SESSION = "default"  # Users' long-term memories are stored under this name, so it must not change.
 CAUTION = (
     "read the SQL. A wrong query can run without an error, "
@@ -22,6 +27,29 @@ HELP = """Ask a question, or type:
 /forget N        forget entry N; /forget all forgets every entry
 /new             start a new conversation
 /quit            leave (or Ctrl-D). Ctrl-C stops only the current question."""
+
+
+def database_path(database: str | None) -> Path:
+    """Return the full path of the database, or of the sample shop. Its memory has this name."""
+    return Path(database or sample_shop()).expanduser().resolve()
+
+
+def database_options(database: str | None, llm: str | None, with_web: bool) -> dict[str, Any]:
+    """Return the options of a ReActAgent that answers from the database."""
+    module = load("tools")
+    tools = [database_tool(database or sample_shop(), llm), module.calculate]
+    # A search could carry the user's data away, so beside real data it must be asked for.
+    if with_web or not database:
+        tools.append(module.search_web)
+    return {
+        "name": "chat",
+        "desc": JOB,
+        "tools": tools,
+        "llm_model": llm,
+        "max_react_rounds": ROUNDS,
+        "timeout": TOOL_SECONDS,
+        "is_discard_react_memory": False,  # from bare answers, a model learns to skip tools
+    }
 
 
 class Chat:
@@ -50,7 +78,7 @@ class Chat:
                     return
                 if line.startswith("/"):
                     name, _, argument = line.partition(" ")
-                    self.command(name, argument)
+                    self.command(name.lower(), argument.strip())
                 elif line:
                     self.answer(line)
             except EOFError:
@@ -62,15 +90,13 @@ class Chat:
                 self.screen.line("Error", str(error))
 
     def answer(self, question: str) -> None:
-        """Answer one question. The user is asked before a tool acts."""
-        with confirming_acts(confirm_in_terminal):
-            answer = self.agent.run(question, session=SESSION)
+        """Answer one question."""
+        answer = self.agent.run(question, session=SESSION)
         if not self.agent.verbose:  # otherwise the run has shown its answer
             self.screen.line("Final Answer" if answer.found else "Result", answer)
 
     def command(self, name: str, argument: str) -> None:
         """Carry out a line that begins with a slash."""
-        name, argument = name.lower(), argument.strip()
         if name == "/new":
             self.agent.forget(SESSION)
             self.screen.line("Conversation", "new.")

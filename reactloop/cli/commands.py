@@ -4,22 +4,16 @@ import json
 import sys
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import ExitStack, redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError
-from reactloop.cli.asking import confirm_in_terminal
 from reactloop.course.loading import load, own_agent, own_agent_or_function
 from reactloop.run import display, saving
-from reactloop.run.screens import emit
+from reactloop.run.screens import choose, emit
 from reactloop.run.supervision import confirming_acts
-
-if TYPE_CHECKING:
-    from reactloop.lab.findings import Ablation
-    from reactloop.lab.marks import Marks
-    from reactloop.lab.results import Evaluation
 
 DEFAULT_PORT = 9931
 
@@ -27,33 +21,31 @@ DEFAULT_PORT = 9931
 def ask(given: Namespace) -> None:
     """Answer a question, showing each step."""
     from reactloop.lab import adapters
-    from reactloop.lab.switches import switch_off
 
     agent = chosen_agent(given)
-    options: dict[str, Any] = {"prompt": one_prompt(given)}
+    options = {"prompt": one_prompt(given), "max_steps": given.max_steps, "llm": given.model}
     unsaid = []  # what was left out, if the run itself will not say so
     if given.without or given.without_rule:
-        prompt = options["prompt"] or adapters.prompt_of(agent)
-        tools = adapters.tools_of(agent)
-        setup = switch_off(prompt, tools, parts=given.without, rules=given.without_rule)
-        options = adapters.options_for(agent, setup)
-        if setup.prompt is None or adapters.react_agent_in(agent):
-            unsaid = setup.left_out
-    options.update(max_steps=given.max_steps, llm=given.model, verbose=not given.json)
+        from reactloop.lab.differences import Side
+
+        prompt = options["prompt"] or adapters.default_of(agent, "prompt")
+        side = Side("", prompt, adapters.tools_of(agent), given.without, given.without_rule)
+        options |= side.options
+        if prompt is None or adapters.react_agent_in(agent):
+            unsaid = side.setup.left_out
     prepare_to_save(given.save)
 
-    with ExitStack() as stack:
-        if given.json:  # stdout must hold the JSON alone
-            stack.enter_context(redirect_stdout(sys.stderr))
-        if given.agent:
-            stack.enter_context(confirming_acts(confirm_in_terminal))
+    with (
+        redirect_stdout(sys.stderr if given.json else sys.stdout),  # JSON must stand alone
+        confirming_acts(confirm) if given.agent else nullcontext(),
+    ):
         display.show([[("Left out", part) for part in unsaid]])
-        answer = adapters.call(agent, given.question, **options)
-    answer.left_out = list(dict.fromkeys([*unsaid, *answer.left_out]))
+        answer = adapters.call(agent, given.question, verbose=not given.json, **options)
+    answer.left_out = list(dict.fromkeys(unsaid + answer.left_out))
     if given.json:  # in ASCII, which any pipe can carry
         print(json.dumps(answer.to_dict(), indent=1))
     elif not adapters.takes(agent, "verbose"):  # a function that may have shown nothing
-        display.show([[("Answer", answer.text)]])
+        choose().line("Answer", answer.text)
     if given.save:
         answer.save(given.save)
 
@@ -74,8 +66,9 @@ def new(given: Namespace) -> None:
     """Make your own copy of the three files, the blank agent and the course."""
     from reactloop.course import scaffold
 
-    top_names = [path.relative_to(given.folder).parts[0] for path in scaffold.new(given.folder)]
-    written = ", ".join(dict.fromkeys(top_names)) or "nothing"
+    files = scaffold.new(given.folder, **({"part": 2} if given.part == 2 else {}))
+    top_names = dict.fromkeys(path.relative_to(given.folder).parts[0] for path in files)
+    written = ", ".join(top_names) or "nothing"
     emit(
         f"Wrote {written} in {Path(given.folder).resolve()}\n"
         "A file that exists is never overwritten. Work in that folder, and follow docs/tutorial.md."
@@ -84,19 +77,19 @@ def new(given: Namespace) -> None:
 
 def replay(given: Namespace) -> None:
     """Show a recorded experiment or a saved run, or change one observation and go on."""
-    from reactloop.lab import forking, recordings, replaying
+    from reactloop.lab import forking, recordings
 
     if (given.fork is None) != (given.observation is None):
         raise InputError("--fork STEP and --observation TEXT go together. Give both.")
     if given.run is None:
         if given.fork is not None or given.sent is not None or given.save:
             raise InputError("Name the run too, as in: reactloop replay tokyo --sent 1")
-        replaying.list_recordings()
+        recordings.list_recordings()
         return
 
     prepare_to_save(given.save)
     if given.fork is None:
-        run = replaying.replay(given.run, sent=given.sent)
+        run = recordings.replay(given.run, sent=given.sent)
     else:
         saved = recordings.find(given.run)
         agent = lesson_agent(structured=saved.agent == "structured")
@@ -111,39 +104,32 @@ def evaluate(given: Namespace) -> None:
     """Run a set of questions and score the answers."""
     from reactloop.lab import evaluation, marks
 
-    sources = given.prompt or []
-    options = measuring_options(given)
-    if len(sources) > 1 or any(Path(source).is_dir() for source in sources):
+    sources = [Path(source) for source in given.prompt]
+    if len(sources) > 1 or any(map(Path.is_dir, sources)):
         # Inside a folder that was handed in, agent.py is a student's, and must not run.
-        is_inside = any(Path.cwd().is_relative_to(Path(source).resolve()) for source in sources)
-        agent = chosen_agent(given, installed=is_inside)
-        print_result(marks.score_prompts(agent, given.questions, sources, **options), given.json)
+        is_inside = any(Path.cwd().is_relative_to(source.resolve()) for source in sources)
+        measure(marks.score_prompts, given, installed=is_inside, sources=sources)
     else:
-        agent = chosen_agent(given)
-        result = evaluation.evaluate(agent, given.questions, prompt=one_prompt(given), **options)
-        print_result(result, given.json)
+        measure(evaluation.evaluate, given, prompt=one_prompt(given))
 
 
 def ablate(given: Namespace) -> None:
-    """Run the same questions with and without a rule, the examples, the Thoughts or tools."""
-    from reactloop.lab import ablation
+    """Run the same questions with and without a part of the agent, or with an edited prompt."""
+    from reactloop.lab import evaluation
 
-    result = ablation.ablate(
-        chosen_agent(given),
-        given.questions,
+    measure(
+        evaluation.ablate,
+        given,
         rule=given.rule,
         without=given.without,
         against=given.against,
         prompt=one_prompt(given),
-        **measuring_options(given),
     )
-    print_result(result, given.json)
 
 
 def chat(given: Namespace) -> None:
     """Ask about a SQLite database or CSV files, or talk to a ReActAgent of your own."""
-    from reactloop.cli.chat import Chat
-    from reactloop.cli.database import checked_database, database_options
+    from reactloop.cli.chat import Chat, database_options, database_path
     from reactloop.structured.loop import ReActAgent
 
     if given.agent:
@@ -153,15 +139,16 @@ def chat(given: Namespace) -> None:
         agent = own_agent(given.agent)
         agent.llm_model = given.model or agent.llm_model
     else:
-        database = checked_database(given.db)
         agent = ReActAgent(**database_options(given.db, given.model, given.web))
-    Chat(agent, database, remembers=not given.no_memory).converse()
+        database = database_path(given.db)
+    with confirming_acts(confirm):
+        Chat(agent, database, remembers=not given.no_memory).converse()
 
 
 def compare(given: Namespace) -> None:
     """Run the hand-written loop beside its LangGraph twin."""
+    from reactloop.cli.chat import database_options
     from reactloop.cli.compare import in_two_columns
-    from reactloop.cli.database import database_options
 
     if given.db:
         options = database_options(given.db, given.model, given.web)
@@ -207,21 +194,9 @@ def chosen_agent(given: Namespace, installed: bool = False) -> Callable[..., Any
     """Return the agent that --agent or --structured asks for, or else react_agent."""
     from reactloop.lab import adapters
 
-    if not given.agent:
-        return lesson_agent(given.structured, installed)
-    agent = adapters.adapted(own_agent_or_function(given.agent))
-    options = {
-        "llm": given.model or getattr(given, "temperature", 0),
-        "prompt": given.prompt,
-        "max_steps": given.max_steps,
-    }
-    for name, value in options.items():
-        if value and not adapters.takes(agent, name):
-            raise InputError(
-                f"{given.agent} has no parameter `{name}`, so one of your options would be "
-                "ignored. Give the function **options, and pass them on to react_agent."
-            )
-    return agent
+    if given.agent:
+        return adapters.adapted(own_agent_or_function(given.agent))
+    return lesson_agent(given.structured, installed)
 
 
 def lesson_agent(structured: bool, installed: bool = False) -> Callable[..., Any]:
@@ -239,11 +214,9 @@ def lesson_agent(structured: bool, installed: bool = False) -> Callable[..., Any
 
 def one_prompt(given: Namespace) -> Path | None:
     """Return the file that --prompt names, if it is given."""
-    if not given.prompt:
-        return None
     if len(given.prompt) > 1:
         raise InputError("Only eval takes several prompts. Give --prompt once.")
-    return Path(given.prompt[0])
+    return Path(given.prompt[0]) if given.prompt else None
 
 
 def prepare_to_save(file: str | None) -> None:
@@ -253,13 +226,22 @@ def prepare_to_save(file: str | None) -> None:
         Path(file).parent.mkdir(parents=True, exist_ok=True)
 
 
-def measuring_options(given: Namespace) -> dict[str, Any]:
-    """Return the options that eval and ablate share. On the command line, both always resume."""
-    names = ("max_steps", "limit", "repeat", "temperature", "no_tools", "jobs", "out")
-    return {name: getattr(given, name) for name in names} | {"llm": given.model, "resume": True}
-
-
-def print_result(result: "Evaluation | Ablation | Marks", as_json: bool) -> None:
-    """Print the result of eval or ablate, for a person or as JSON."""
-    text = json.dumps(result.summary, indent=1) if as_json else repr(result)
+def measure(
+    study: Callable[..., Any], given: Namespace, installed: bool = False, **options: Any
+) -> None:
+    """Run eval or ablate with the options that they share, and print the result. Both resume."""
+    for name in ("max_steps", "limit", "repeat", "temperature", "no_tools", "jobs", "out"):
+        options[name] = getattr(given, name)
+    agent = chosen_agent(given, installed)
+    result = study(agent, given.questions, llm=given.model, resume=True, **options)
+    text = json.dumps(result.summary, indent=1) if given.json else repr(result)
     emit(settings.without_keys(text))
+
+
+def confirm(name: str, arguments: dict[str, Any]) -> bool:
+    """Show a call, and return whether the person allows it. With nobody there, it is declined."""
+    choose().line("Asks to run", display.call_text(name, arguments))
+    try:
+        return input("Allow it? [y/N] ").strip().lower() in ("y", "yes")
+    except EOFError:
+        return False

@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from reactloop.lab.differences import in_short
 from reactloop.run import display
-from reactloop.run.answer import Answer
 from reactloop.run.screens import emit, indented
 from reactloop.structured.loop import ReActAgent
 from reactloop.structured.twin import LangGraphAgent
@@ -26,22 +26,12 @@ def in_two_columns(question: str, options: dict[str, Any]) -> None:
         table.add_column(label, overflow="fold")
         runs.append(agent_class(verbose=False, **options).run(question, session="compare"))
 
-    first, second = runs
-    rows = zip_longest(display.paragraphs(first), display.paragraphs(second))
-    for left, right in rows:
-        table.add_row(cell(left or []), cell(right or []))
+    for row in zip_longest(*map(display.paragraphs, runs), fillvalue=[]):
+        table.add_row(*map(cell, row))
     Console().print(table)
-    if moves_of(first) == moves_of(second):
-        emit("The steps are identical.")
-    else:
-        emit("The steps differ: the model or a tool replied differently.")
+    emit(in_short(*runs))
 
 
 def cell(lines: list[display.Line]) -> Text:
     """Return a step's lines as plain text, in which rich reads no markup."""
     return Text("\n".join(f"{label}: {indented(text)}" for label, text in lines))
-
-
-def moves_of(run: Answer) -> list[object]:
-    """Return each call with its result, and then the answer."""
-    return [*((step.tool, step.argument, step.observation) for step in run.steps), run.text]

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from reactloop.base.errors import InputError
 from reactloop.course.scaffold import KIT
+from reactloop.lab.marks import class_list
 
 SECONDS = 120  # for one student's checks
-MAX_STUDENTS = 1000
 HEADER = ["student", "steps", "faults", "first problem"]
 # The only environment variables that a student's code is given. No API key is among them.
 PASSED_ON = re.compile(r"PATH|PYTHON\w*|SYSTEMROOT|TE?MP\w*|LANG|HOME|USERPROFILE", re.IGNORECASE)
@@ -27,11 +27,8 @@ def check_class(folder: Path) -> list[list[str]]:
     """Return a table with a row for each `.py` file in the folder, and for each folder in it."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Put each student's my_agent.py in one.")
-    entries = [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__"))]
-    if not 0 < len(entries) <= MAX_STUDENTS:
-        raise InputError(f"{folder} has {len(entries)} entries. It takes 1 to {MAX_STUDENTS:,}.")
     rows = [HEADER]
-    for entry in sorted(entries, key=lambda entry: entry.name.casefold()):
+    for entry in class_list(folder):
         try:
             marks = marks_in(run_checks(agent_file_in(entry)))
         except subprocess.TimeoutExpired:

@@ -1,7 +1,6 @@
 """Calling any agent in the same way: as a function of a question, and of the options it takes."""
 
 import inspect
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import is_dataclass
 from os import PathLike
@@ -9,36 +8,30 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from reactloop.base import threads
+from reactloop.base import settings, threads
 from reactloop.base.errors import InputError
-from reactloop.lab import cuts
-from reactloop.lab.switches import Setup, whole_words
 from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model
 from reactloop.run.answer import Answer
-from reactloop.run.calls.registry import ToolsByName
 from reactloop.structured.loop import ReActAgent
 
 AgentFunction = Callable[..., Any]  # it takes a question, as react_agent does
 Agent = AgentFunction | ReActAgent  # or a ReActAgent's method `run`
 WITHOUT_TOOLS = "Answer the question from what you know."
+ONLY_FOR_SHOW = ("verbose", "on_step")  # an agent that lacks these options runs just the same
 
 
 def adapted(agent: Agent) -> AgentFunction:
-    """Return the agent as a function with the parameters of react_agent.
-
-    A ReActAgent answers each question as a fresh copy, with no conversation and no memory.
-    """
-    if isinstance(agent, ReActAgent):
-        return as_function(agent)
-    owner = getattr(agent, "__self__", None)
-    if isinstance(owner, ReActAgent):
-        return as_function(owner)
-    return agent
+    """Return the agent as a function with the parameters of react_agent."""
+    owner = getattr(agent, "__self__", agent)
+    return as_function(owner) if isinstance(owner, ReActAgent) else agent
 
 
 def as_function(agent: ReActAgent) -> AgentFunction:
-    """Wrap a ReActAgent in a function, whose attribute `agent` is that ReActAgent."""
+    """Wrap a ReActAgent in a function, whose attribute `agent` is that ReActAgent.
+
+    Each question is answered by a fresh copy, with no conversation and no memory.
+    """
 
     def ask(
         question: str,
@@ -52,7 +45,6 @@ def as_function(agent: ReActAgent) -> AgentFunction:
         fresh.max_react_rounds = max_steps
         fresh.llm_model = llm
         fresh.tools = tools
-        fresh.desc = description_for(agent, tools)
         fresh.prompt = prompt
         if prompt is None and agent.tools and not tools:
             # The built-in instructions would order the model to use the tools that are gone.
@@ -60,21 +52,8 @@ def as_function(agent: ReActAgent) -> AgentFunction:
         fresh.verbose = verbose
         return fresh.run(question)
 
-    ask.__name__ = agent.name
     ask.agent = agent  # type: ignore[attr-defined]
     return ask
-
-
-def description_for(agent: ReActAgent, tools: Iterable[Any]) -> str:
-    """Return the agent's `desc`, without the sentences that name a tool that it has lost."""
-    if tools is agent.tools:
-        return agent.desc
-    kept = ToolsByName(tools)
-    lost = [re.escape(name) for name in ToolsByName(agent.tools) if name not in kept]
-    if not lost:
-        return agent.desc
-    description, _ = cuts.cut_sentences(agent.desc, whole_words(lost))
-    return description.strip()
 
 
 def react_agent_in(function: object) -> ReActAgent | None:
@@ -83,81 +62,75 @@ def react_agent_in(function: object) -> ReActAgent | None:
     return agent if isinstance(agent, ReActAgent) else None
 
 
-def takes(agent: AgentFunction, name: str) -> bool:
-    """Return whether the agent accepts this option, by name or through **options."""
-    return name in inspect.signature(agent).parameters or takes_any_option(agent)
-
-
-def takes_any_option(agent: AgentFunction) -> bool:
-    """Return whether the agent has a parameter such as **options."""
-    parameters = inspect.signature(agent).parameters.values()
-    return any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
-
-
-def default_of(agent: AgentFunction, name: str) -> Any:
-    """Return the default value of one of the agent's parameters, or None."""
-    parameter = inspect.signature(agent).parameters.get(name)
-    if parameter is None or parameter.default is parameter.empty:
-        return None
-    return parameter.default
-
-
 def unwrapped(function: Any) -> Any:
     """Return the function inside a functools.partial or a decorator."""
     return inspect.unwrap(getattr(function, "func", function))
 
 
-def global_of(agent: AgentFunction, name: str) -> Any:
-    """Return a variable of the agent's module, such as PROMPT, or None.
+def lesson_of(agent: AgentFunction) -> dict[str, Any]:
+    """Return the variables of agent.py, if the agent's file defines or imports react_agent.
 
-    A function that passes **options on to react_agent gets the variable of agent.py.
+    Students' copies of react_agent have None as their defaults, so only PROMPT and TOOLS in
+    agent.py tell what they run with. No variable of any other file is used.
     """
-    variables = getattr(unwrapped(agent), "__globals__", {})
-    if name not in variables and takes_any_option(agent):
-        variables = getattr(variables.get("react_agent"), "__globals__", {})
-    return variables.get(name)
+    react_agent = getattr(unwrapped(agent), "__globals__", {}).get("react_agent")
+    return getattr(unwrapped(react_agent), "__globals__", {})
 
 
-def prompt_of(agent: Agent) -> str | PathLike[str] | None:
-    """Return the agent's own prompt: its parameter's default, or else its module's PROMPT."""
+def takes(agent: AgentFunction, name: str) -> bool:
+    """Return whether the agent accepts this option, by name or through **options."""
+    parameters = inspect.signature(agent).parameters.values()
+    return any(one.name == name or one.kind is one.VAR_KEYWORD for one in parameters)
+
+
+def default_of(agent: Agent, name: str) -> Any:
+    """Return what the agent uses if it is not given this option, or None if that is not known.
+
+    A function with **options is taken to pass them on to react_agent.
+    """
     agent = adapted(agent)
-    prompt: str | PathLike[str] | None = default_of(agent, "prompt") or global_of(agent, "PROMPT")
-    return prompt
+    parameter = inspect.signature(agent).parameters.get(name)
+    if parameter and parameter.default is not None and parameter.default is not parameter.empty:
+        return parameter.default
+    lesson = lesson_of(agent)
+    is_passed_on = parameter is None and takes(agent, name)
+    if name != "llm" and (is_passed_on or unwrapped(agent) is unwrapped(lesson.get("react_agent"))):
+        return lesson.get(name.upper())
+    return None
 
 
 def tools_of(agent: Agent) -> list[Any]:
-    """Return the agent's own tools: its parameter's default, or else its module's TOOLS."""
-    agent = adapted(agent)
-    tools = default_of(agent, "tools")
-    if tools is None:
-        tools = global_of(agent, "TOOLS")
-    return list(tools) if isinstance(tools, list | tuple) else []
+    """Return the agent's own tools."""
+    return list(default_of(agent, "tools") or [])
 
 
 def model_for(agent: AgentFunction, llm: LLM, temperature: float) -> Model | None:
     """Load the model to give to the agent. Return None if the agent takes no model."""
     if not takes(agent, "llm"):
+        accepted(agent, {"llm": llm or temperature or None})  # it would ignore either
         return None
     return load_model(llm or default_of(agent, "llm"), temperature)
 
 
-def options_for(agent: AgentFunction, setup: Setup) -> dict[str, Any]:
-    """Return the options `prompt` and `tools` that make the agent run with this setup."""
-    has_own_tools = setup.tools == tools_of(agent)
-    if not has_own_tools and not takes(agent, "tools"):
-        raise InputError("This agent's tools cannot be changed. Give it a `tools` parameter.")
-    if setup.prompt is not None and not takes(agent, "prompt"):
-        raise InputError("This agent's prompt cannot be changed. Give it a `prompt` parameter.")
-    return {"prompt": setup.prompt, "tools": None if has_own_tools else setup.tools}
+def accepted(agent: AgentFunction, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options to call the agent with. Refuse one that it would ignore."""
+    given = {}
+    for name, value in options.items():
+        if value is not None and takes(agent, name):
+            given[name] = value
+        elif value is not None and name not in ONLY_FOR_SHOW:
+            raise InputError(
+                f"This agent has no parameter `{name}`, so that option would be ignored. Leave "
+                "the option out, or give the function **options and pass them on to react_agent."
+            )
+    return given
 
 
 def call(agent: AgentFunction, question: str, **options: Any) -> Answer:
-    """Ask the agent one question. An option is left out if it is None, or is not taken."""
-    given = {
-        name: value for name, value in options.items() if value is not None and takes(agent, name)
-    }
-    result = threads.resolve(agent(question, **given))
+    """Ask the agent one question. An option that is None is left to the agent."""
+    result = threads.resolve(agent(question, **accepted(agent, options)))
     if isinstance(result, Answer):
         return result
     has_fields = isinstance(result, dict | BaseModel) or is_dataclass(result)
-    return Answer(str(result), question=question, output=result if has_fields else None)
+    text = settings.without_keys(str(result))
+    return Answer(text, question=question, output=result if has_fields else None)

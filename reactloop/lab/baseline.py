@@ -22,6 +22,6 @@ def model_alone(question: str, *, llm: LLM = None, verbose: bool = True) -> Answ
         reply = run.ask([*prompt.messages, {"role": "user", "content": run.question}])
         if reply.cut_off:
             # A loop would ask again, but the model alone has only this one step.
-            return run.end(CUT_OFF, "max_steps")
+            return run.end(CUT_OFF, "cut_off")
         move = moves.first_move(packaging.unpack(reply)[0])
         return run.finish(move.answer or move.said)

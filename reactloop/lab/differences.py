@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import zip_longest
 from typing import Any, NamedTuple, TypeVar
 
+from reactloop.base import settings
 from reactloop.base.text import shorten
 from reactloop.lab.switches import Setup, switch_off
 from reactloop.run import display
@@ -72,6 +73,13 @@ class Side:
         """Return the prompt and the tools that are left, which the agent is given."""
         return switch_off(self.prompt, self.tools, parts=self.parts, rules=self.rules)
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """Return the options that make an agent run in this way."""
+        if "tools" in self.parts or len(self.setup.tools) < len(self.tools):
+            return {"prompt": self.setup.prompt, "tools": self.setup.tools}
+        return {"prompt": self.setup.prompt}
+
 
 class Change(NamedTuple):
     """One thing in which the second side differs from the first."""
@@ -135,7 +143,8 @@ def edits(first: str, second: str) -> list[Change]:
 
 def passages(prompt: str) -> list[Passage]:
     """Cut a prompt into its rules and its other paragraphs."""
-    found = []
+    prompt = settings.without_keys(prompt)  # a key could not be found once it is in pieces
+    found: list[Passage] = []
     position = 0
     for rule in rules_of(prompt):
         found += paragraphs(prompt[position : rule.start])

@@ -11,7 +11,7 @@ from reactloop.base.messages import Message, Reply, Schema
 from reactloop.base.notes import note
 from reactloop.lab import adapters
 from reactloop.lab.recordings import Saved, find, step_of
-from reactloop.models import LLM
+from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model, OnText
 from reactloop.run import display
 from reactloop.run.answer import Answer, Step
@@ -39,9 +39,7 @@ def fork(
     if changed.observation is None:
         raise InputError(f"Step {step} has no observation to change. Choose a step with an Action.")
     agent = adapters.adapted(agent)
-    model = adapters.model_for(agent, llm, 0)
-    if model is None:
-        raise InputError("A fork plays the saved replies as a model. Give this agent an `llm`.")
+    model = load_model(llm or adapters.default_of(agent, "llm"))
 
     if prompt is None:
         prompt = prompt_to_go_on_with(run)
@@ -51,7 +49,7 @@ def fork(
     return adapters.call(
         agent,
         run.question,
-        max_steps=run.max_steps,
+        max_steps=run.max_steps if adapters.takes(agent, "max_steps") else None,
         llm=Playback(model, run.earlier, recorded_replies(run, changed, observation)),
         tools=tools,
         prompt=prompt,

@@ -4,26 +4,32 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from reactloop.base import settings
+from reactloop.base.cached import short_hash
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.files import write_text
 from reactloop.base.text import printable, shorten
-from reactloop.lab import adapters, batches, folders, handed_in, report
-from reactloop.lab import questions as question_files
-from reactloop.lab.evaluation import evaluate
-from reactloop.lab.fingerprints import fingerprint_of
-from reactloop.lab.results import Evaluation, aligned
+from reactloop.lab import adapters, folders
+from reactloop.lab.differences import Side
+from reactloop.lab.results import aligned, render
+from reactloop.lab.study import Study
+from reactloop.run.prompt import read_prompt
 from reactloop.run.screens import emit
 
-MAX_PROMPTS = 1000
+MAX_STUDENTS = 1000
+MAX_DEPTH = 3  # of the subfolders that are searched for a prompt
+# How the names begin of files that no student meant to hand in.
+CLUTTER = (".", "~$", "__", "Thumbs.db", "desktop.ini", "prompts.csv")
 COUNTS = ("correct", "unsure", "failed", "runs", "steps", "tokens")
 COLUMNS = ("prompt", *COUNTS, "problem", "traces")
-Row = dict[str, str | int]  # a student's value for each of COLUMNS
+KEPT = "This mark is from an earlier marking."
+Row = dict[str, Any]  # a student's value for each of COLUMNS
 
 
 @dataclass(repr=False)
@@ -33,133 +39,173 @@ class Marks:
     summary: list[Row]
     file: Path
 
+    def table(self) -> list[list[str]]:
+        """Return the rows as text, below a header row."""
+        return [list(COLUMNS), *([str(row[column]) for column in COLUMNS] for row in self.summary)]
+
     def __repr__(self) -> str:
-        table = aligned(as_table(self.summary))
-        return f"{table}\nThe table is {self.file}, and report.html links it to the traces."
+        where = f"The table is {self.file}, and report.html links it to the traces."
+        return f"{aligned(self.table())}\n{where}"
+
+    def save(self) -> None:
+        """Write the table as CSV."""
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        for cells in self.table():
+            # A spreadsheet would run a name that begins with = as a formula.
+            writer.writerow(
+                f"'{cell}" if cell.startswith(tuple("=+-@")) else cell for cell in cells
+            )
+        write_text(self.file, settings.without_keys(text.getvalue()), "utf-8-sig")  # for Excel
 
 
 def score_prompts(
     agent: adapters.Agent,
     questions: str | None,
-    sources: Sequence[str],
-    out: str | None = None,
+    sources: list[Path],
+    no_tools: bool = False,
     **options: Any,
 ) -> Marks:
     """Evaluate the agent with each student's prompt. Write prompts.csv and report.html.
 
     Whatever goes wrong with one prompt is written into that student's row.
     """
-    loaded = question_files.load(questions)
-    chosen = [{"question": one.text, "answers": list(one.answers)} for one in loaded]
-    students = list(handed_in.students_in(sources))
-    if not 0 < len(students) <= MAX_PROMPTS or options.get("no_tools"):
-        raise InputError(f"Give --prompt 1 to {MAX_PROMPTS:,} prompts, and keep the tools.")
-    counts = {name: options[name] for name in ("limit", "repeat", "jobs", "max_steps")}
-    batches.check_options(len(chosen), options["temperature"], **counts)
-
-    agent = adapters.adapted(agent)
-    model = adapters.model_for(agent, options["llm"], options["temperature"])
-    fingerprint = fingerprint_of(agent, model, "", None, **options)
-    model_name = fingerprint["model"]
-    runs = len(students) * len(chosen[: options["limit"]]) * options["repeat"]
-    emit(f"{len(students)} prompts: {batches.estimate(runs, model_name)}", sys.stderr)
-    work = [path.resolve() for _, path in students], chosen, fingerprint
-    folder = Path(out) if out else folders.own_folder(True, work)
-    folders.check_free(folder, resume=True)
-
-    rows = []
-    model_errors = []
-    pages = page_names([name for name, _ in students])
-    for (name, entry), page in zip(students, pages, strict=True):
-        row: Row = dict.fromkeys(COLUMNS, "")
-        row["prompt"] = shorten(name, 200)
-        emit(printable(f"Marking {row['prompt']}"), sys.stderr)
-        try:
-            prompt = handed_in.prompt_in(entry)
-            # The runs are stored by the prompt's text, so an unchanged prompt does not run again.
-            runs_folder = folder / folders.digest(prompt)
-            evaluation = evaluate(agent, chosen, prompt=prompt, out=runs_folder, **options)
-            write_students_page(folder / page, name, prompt, evaluation)
-            row.update({count: evaluation.summary[count] for count in COUNTS})
-            row.update(problem=first_problem(evaluation), traces=page)
-        except (InputError, ModelError, OSError) as error:
-            row["problem"] = shorten(str(error), 300)
-            if isinstance(error, ModelError):
-                model_errors.append(error)
+    if no_tools:
+        raise InputError("The model alone has no prompt to mark. Leave out --no-tools.")
+    rows, sides, to_mark = [], {}, []
+    for student, entry in students_in(sources):
+        row: Row = dict.fromkeys(COLUMNS, "") | {"prompt": shorten(student, 200)}
         rows.append(row)
-
-    if model_errors and not any(row["traces"] for row in rows):
-        raise model_errors[0]  # the model is down for everybody, so an earlier table must stay
-    write_text(folder / "prompts.csv", as_csv(rows), "utf-8-sig")  # Excel needs the BOM
-    if any(row["traces"] for row in rows):
-        write_class_page(folder / "report.html", rows, Path(questions or "sample").name, model_name)
-    if not out and not model_errors and not any(row["failed"] for row in rows):
-        folders.finish(folder)
-    return Marks(rows, folder / "prompts.csv")
-
-
-def first_problem(evaluation: Evaluation) -> str:
-    """Return why a run failed, or else what was left out of the prompt, or else ""."""
-    problems = [result.run.text for result in evaluation.results if result.failed]
-    problems += [f"Left out: {part}" for part in evaluation.results[0].run.left_out]
-    return shorten(problems[0], 200) if problems else ""
-
-
-def page_names(students: list[str]) -> list[str]:
-    """Return a different path for each student's page, such as "students/marks-ann.html"."""
-    pages: list[str] = []
-    for student in students:
-        plain = re.sub(r"\W+", "-", student.casefold().removesuffix(".md")).strip("-")[-50:]
-        page = f"students/marks-{plain}.html"
-        number = 1
-        while page in pages:
-            number += 1
-            page = f"students/marks-{plain}-{number}.html"
-        pages.append(page)
-    return pages
-
-
-def write_students_page(file: Path, name: str, prompt: str, evaluation: Evaluation) -> None:
-    """Write one student's report, with their name, their prompt and a link back to the class."""
-    body = report.fragment(
-        f"<p>{report.link('Back to the class', '../report.html')}</p>",
-        report.element("h1", name),
-        f"<details><summary>The prompt</summary>{report.element('pre', prompt)}</details>",
-        *evaluation.report_parts(),
-    )
-    report.write_page(file, name, body)
-
-
-def write_class_page(file: Path, rows: list[Row], quiz: str, model_name: str) -> None:
-    """Write the class's table, in which each name links to that student's page."""
-    table = [[report.element("th", column) for column in ("prompt", *COUNTS, "problem")]]
-    for row in rows:
-        name, page = str(row["prompt"]), str(row["traces"])
-        if page:
-            name_cell = f'<td class="wraps">{report.link(name, page)}</td>'
+        try:
+            prompt = prompt_in(entry)
+        except (InputError, OSError) as error:
+            row["problem"] = shorten(str(error), 300)
         else:
-            name_cell = report.element("td", name, "wraps")
-        counts = [report.element("td", str(row[count])) for count in COUNTS]
-        table.append([name_cell, *counts, report.element("td", str(row["problem"]), "wraps")])
-    title = f"Marks for {quiz}"
-    body = report.fragment(
-        report.element("h1", title),
-        report.element("p", f"The model: {model_name}. Click a name to read that student's runs."),
-        report.table(table),
-    )
-    report.write_page(file, title, body)
+            # The runs are stored by the prompt's text, so an unchanged prompt does not run again.
+            sides[short_hash(prompt)] = Side(student, prompt)
+            to_mark.append((row, short_hash(prompt)))
+    if not sides:
+        raise InputError(f"No prompt can be marked. {rows[0]['prompt']}: {rows[0]['problem']}")
+
+    study = Study(agent, questions, sides, **options)
+    folder = study.folder
+    # All the marks in one folder come from one setup, in which only the prompts differ.
+    setup = next(iter(study.fingerprints.values())) | {"prompt": "each student's"}
+    folders.check_setup(folder, setup)
+    earlier_rows = folders.read_record(folder).get("marks", [])
+    folders.write_record(folder, setup, marks=earlier_rows)
+
+    study.announce()
+    errors = []
+    for row, name in to_mark:
+        try:
+            mark(row, study, name)
+        except (InputError, ModelError) as error:
+            row["problem"] = shorten(str(error), 300)
+            errors.append(error)
+    if len(errors) == len(to_mark) and isinstance(errors[0], ModelError):
+        raise errors[0]  # the model is down for everybody
+
+    keep_marks(earlier_rows, rows)
+    folders.write_record(folder, setup, marks=rows)
+    marks = Marks(rows, folder / "prompts.csv")
+    marks.save()
+    title = f"Marks for {Path(questions or 'sample').name}"
+    page = render("class.html", title=title, model=setup["model"], rows=rows, columns=COLUMNS[1:-1])
+    write_text(folder / "report.html", page)
+    return marks
 
 
-def as_table(rows: list[Row]) -> list[list[str]]:
-    """Return the rows as text, below a header row."""
-    return [list(COLUMNS), *([str(row[column]) for column in COLUMNS] for row in rows)]
+def mark(row: Row, study: Study, name: str) -> None:
+    """Run the side of this name, fill in the student's row, and write the student's page."""
+    student = row["prompt"]
+    emit(printable(f"Marking {student}"), sys.stderr)
+    study.run_sides([name], verbose=True)
+    evaluation = study.evaluation(name, study.tasks)
+    row["problem"] = shorten(" ".join(evaluation.caveats()), 300)
+    row.update({count: evaluation.summary[count] for count in COUNTS})
+
+    plain_name = re.sub(r"\W+", "-", student.casefold())[-50:]
+    row["traces"] = f"students/{short_hash([student, name])[:8]}-{plain_name}.html"
+    prompt = study.sides[name].prompt
+    page = render("student.html", title=student, prompt=prompt, report=evaluation)
+    write_text(study.folder / row["traces"], page)
 
 
-def as_csv(rows: list[Row]) -> str:
-    """Return the table as CSV."""
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    for cells in as_table(rows):
-        # A spreadsheet would run a name that begins with = as a formula.
-        writer.writerow(f"'{cell}" if cell.startswith(tuple("=+-@")) else cell for cell in cells)
-    return settings.without_keys(text.getvalue())
+def keep_marks(earlier_rows: list[Row], rows: list[Row]) -> None:
+    """Put back the earlier mark of each student who has no new one, and say so in the row."""
+    by_student = {row["prompt"]: row for row in rows}
+    for earlier in earlier_rows:
+        row = by_student.get(earlier["prompt"])
+        if earlier["traces"] and row is None:
+            rows.append(earlier | {"problem": KEPT})
+        elif earlier["traces"] and row and not row["traces"]:
+            row.update(earlier, problem=f"{KEPT} {row['problem']}")
+
+
+# Finding what a class has handed in.
+
+
+def students_in(sources: list[Path]) -> Iterator[tuple[str, Path]]:
+    """Yield each student's name, with their file or folder.
+
+    A source is a prompt, one student's project folder, or a folder with an entry for each student.
+    """
+    for path in sources:
+        is_a_project = (path / "agent.py").exists() and (path / "prompt.md").exists()
+        if path.is_dir() and not is_a_project:
+            yield from ((entry.name, entry) for entry in class_list(path))
+        else:
+            yield str(path), path
+
+
+def class_list(folder: Path) -> list[Path]:
+    """Return each student's file or folder. `reactloop mark` lists a class in this way too."""
+    found = entries(folder)
+    if not 0 < len(found) <= MAX_STUDENTS:
+        raise InputError(f"{folder} has {len(found)} entries. It takes 1 to {MAX_STUDENTS:,}.")
+    return found
+
+
+def entries(folder: Path) -> list[Path]:
+    """Return what a folder holds, in the order of a class list: ana, Élodie, Fred."""
+    kept = [path for path in folder.iterdir() if not path.name.startswith(CLUTTER)]
+    return sorted(kept, key=lambda path: unicodedata.normalize("NFD", path.name.casefold()))
+
+
+def prompt_in(entry: Path) -> str:
+    """Return the text of the prompt in a student's file or folder."""
+    file = only_prompt_in(entry) if entry.is_dir() else entry
+    if file.is_symlink():
+        raise InputError(f"{file.name} is a link to another file. Hand in the file itself.")
+    if not is_text(file):
+        raise InputError(f"{file.name} is not a .md or .txt file. Unpack it, or save it as one.")
+    return read_prompt(file)[1]
+
+
+def only_prompt_in(folder: Path) -> Path:
+    """Return the folder's prompt.md, or else its one text file with "prompt" in its name."""
+    candidates = [path for path in texts_in(folder, MAX_DEPTH) if "prompt" in path.name.lower()]
+    # Notepad adds .txt to a name.
+    exact = [path for path in candidates if path.name.lower() in ("prompt.md", "prompt.md.txt")]
+    found = exact or candidates
+    if not found:
+        raise InputError("No prompt.md.")
+    if len(found) > 1:
+        names = ", ".join(str(path.relative_to(folder)) for path in found)
+        raise InputError(f"Several prompts: {names}. Keep one.")
+    return found[0]
+
+
+def is_text(path: Path) -> bool:
+    """Return whether a file's name allows it to be a prompt."""
+    return path.suffix.lower() in (".md", ".txt", ".markdown", "") and not path.is_dir()
+
+
+def texts_in(folder: Path, depth: int) -> Iterator[Path]:
+    """Yield the text files of a folder and its subfolders, but not of a virtual environment."""
+    for entry in entries(folder):
+        if is_text(entry):
+            yield entry
+        elif entry.is_dir() and depth and not entry.is_symlink() and "venv" not in entry.name:
+            yield from texts_in(entry, depth - 1)

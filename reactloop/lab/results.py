@@ -1,39 +1,46 @@
-"""An evaluation's results, and their summary."""
+"""What a study found: as data, as text for the terminal, and as a report in HTML."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import jinja2
+
+from reactloop.base import settings
+from reactloop.base.files import write_text
 from reactloop.base.text import printable, shorten
-from reactloop.lab import report
-from reactloop.lab.chance import interval
+from reactloop.lab import differences
+from reactloop.lab.differences import Change, Marked, calls_of, marked
 from reactloop.lab.questions import Question
-from reactloop.lab.report import counted
 from reactloop.lab.scoring.verdicts import Score
 from reactloop.run.answer import Answer, Step
-from reactloop.toolbox.library import OUTAGE_NOTE
 
-OUTAGE = "A search service was down. With no network, set REACT_OFFLINE=1"
+OUTAGE = "A service that a tool needs was down. With no network, set REACT_OFFLINE=1"
 DECLINED = "This call was declined, because no tool may act in an evaluation. Do not make it again."
-
-
-def all_steps(run: Answer) -> Iterator[Step]:
-    """Yield the steps of a run, and those of its sub-agents."""
-    for step in run.steps:
-        yield step
-        for inner_run in step.inner:
-            yield from all_steps(inner_run)
-
-
-def met_an_outage(run: Answer) -> bool:
-    """Return whether the model or the search was down, or the agent raised an exception."""
-    calls = [step for step in run.steps if step.ran]
-    in_a_tool = any(OUTAGE_NOTE in step.note_names for step in calls)
-    in_a_sub_agent = any(met_an_outage(inner_run) for step in calls for inner_run in step.inner)
-    return run.stop_reason == "error" or in_a_tool or in_a_sub_agent
+NOISE = 0.05  # a difference is taken to be real if luck would give it less often than this
+WORDS = re.compile(r"\S+(?: +\S+)*")  # a line's words, without the spaces around them
+MAX_SHOWN = 300  # questions in a report. The folder holds all the runs
+# A report lists its questions under these headings, in this order.
+HEADINGS = {
+    "verdict": "The verdict changed",
+    "answer": "The answer changed",
+    "calls": "Only the calls changed",
+    "wrong": "Wrong",
+    "unsure": "Unsure: judge these yourself",
+    "failed": "Failed, and not counted",
+    "right": "Right",
+    "same": "The same answer and calls",
+}
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("reactloop.lab"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 @dataclass(frozen=True)
@@ -45,11 +52,12 @@ class Result:
     run: Answer  # if the agent raised, its stop_reason is "error" and its text is the error
     turn: int = 1  # among the repeats of the question
     score: Score = field(default_factory=Score)
+    error: Exception | None = None
 
     @property
     def failed(self) -> bool:
         """Return whether the run met an outage or an error. That is not a wrong answer."""
-        return met_an_outage(self.run)
+        return self.run.met_an_outage
 
     @property
     def verdict(self) -> str:
@@ -57,36 +65,171 @@ class Result:
         return "failed" if self.failed else self.score.verdict
 
 
+@dataclass(frozen=True)
+class Entry:
+    """A question's result on the first and on the second side. With one side, they are the same."""
+
+    first: Result
+    second: Result
+
+    @property
+    def answer_changed(self) -> bool:
+        """Return whether the two answers differ in any way."""
+        return self.first.run.text != self.second.run.text
+
+    @property
+    def calls_changed(self) -> bool:
+        """Return whether the two runs made other calls."""
+        return calls_of(self.first.run) != calls_of(self.second.run)
+
+    @property
+    def heading(self) -> str:
+        """Return the heading under which a report lists the question."""
+        verdicts = {self.first.verdict, self.second.verdict}
+        applies = {  # the first one that applies is taken
+            "failed": "failed" in verdicts,
+            "unsure": "unsure" in verdicts,
+            "verdict": len(verdicts) > 1,
+            "answer": self.answer_changed,
+            "calls": self.calls_changed,
+            "same": self.first is not self.second,
+        }
+        return HEADINGS[next((kind for kind in applies if applies[kind]), self.first.verdict)]
+
+    def steps(self) -> object:
+        """Return the steps of both runs, lined up."""
+        steps = (differences.steps_of(result.run) for result in (self.first, self.second))
+        return differences.lined_up(*steps)
+
+
+class Report:
+    """What the reports of one side and of two share. Print one, or show it in a notebook."""
+
+    title: str
+    folder: Path
+    sides: dict[str, "Evaluation"]  # by their labels
+    changes: list[Change]
+
+    def sentences(self) -> list[str]:
+        """Return the findings, in a few sentences."""
+        raise NotImplementedError
+
+    @property
+    def file(self) -> Path:
+        """Return the path of report.html."""
+        return self.folder / "report.html"
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """Return the questions in the order of HEADINGS. Those whose answer changed come first."""
+        sides = list(self.sides.values())
+        entries = map(Entry, sides[0].results, sides[-1].results)
+        order = list(HEADINGS.values())
+        return sorted(entries, key=lambda one: (order.index(one.heading), not one.answer_changed))
+
+    @cached_property
+    def counted_entries(self) -> list[Entry]:
+        """Return the entries in which no run failed."""
+        return [entry for entry in self.entries if not (entry.first.failed or entry.second.failed)]
+
+    @cached_property
+    def compared(self) -> dict[str, "Evaluation"]:
+        """Return each side without the runs that failed on any side."""
+        kept = {(entry.first.number, entry.first.turn) for entry in self.counted_entries}
+        return {
+            label: replace(side, results=[r for r in side.results if (r.number, r.turn) in kept])
+            for label, side in self.sides.items()
+        }
+
+    def table(self) -> list[list[str]]:
+        """Return the counts, with a header row and a column for each side. No row is all zeros."""
+        sides = list(self.compared.values())
+        columns = [side.counts() for side in sides]
+        together = replace(sides[0], results=sides[0].results + sides[-1].results)
+        rows = [
+            [label, *(str(column.get(label, 0)) for column in columns)]
+            for label in together.counts()
+            if any(column.get(label) for column in columns)
+        ]
+        return [["", *self.sides], *rows]
+
+    def __repr__(self) -> str:
+        lines = [self.title]
+        for change in self.changes:
+            texts = [f"    {as_text(pieces)}" for pieces in change[1:] if as_text(pieces)]
+            lines += [f"- {change.name}", *texts]
+        lines += ["", *self.sentences()]
+        # One pair that differs is shown, and each answer that a person should judge.
+        changed = (one for one in self.counted_entries if one.answer_changed or one.calls_changed)
+        pair = next(changed, None)
+        for entry in self.entries:
+            if entry is pair or entry.heading == HEADINGS["unsure"]:
+                lines += ["", *self.lines_of(entry)]
+        lines += ["", aligned(self.table()), "", f"The report, with each run, is {self.file}"]
+        return printable("\n".join(lines))
+
+    def lines_of(self, entry: Entry) -> Iterator[str]:
+        """Yield a question, and each side's verdict and answer, for the terminal."""
+        question = entry.first.question
+        expected = shorten(question.answers[0], 60)
+        yield f"{entry.first.number}. {shorten(question.text, 120)} (Expected: {expected})"
+        for label, result, answer in self.columns_of(entry):
+            yield f"    {label}, {result.verdict}: {as_text(answer)}"
+            if entry.calls_changed:
+                yield f"        calls: {shorten(', '.join(calls_of(result.run)), 200) or 'none'}"
+
+    def columns_of(self, entry: Entry) -> Iterator[tuple[str, Result, Marked]]:
+        """Return each side's label, its result, and the start of its answer with marks."""
+        answers = marked(shorten(entry.first.run.text, 300), shorten(entry.second.run.text, 300))
+        return zip(self.sides, (entry.first, entry.second), answers, strict=False)
+
+    @cached_property
+    def html(self) -> str:
+        """Return the report, as a piece of HTML that a page or a notebook can show."""
+        return render("report.html", report=self, most=MAX_SHOWN)
+
+    def _repr_html_(self) -> str:
+        """Return what a notebook shows."""
+        return self.html
+
+    def save(self, file: Path) -> None:
+        """Write the report as a whole page."""
+        write_text(file, render("page.html", title=self.title, report=self))
+
+
 @dataclass(repr=False)
-class Evaluation:
-    """The results of an agent on a set of questions. Print it, or show it in a notebook."""
+class Evaluation(Report):
+    """The results of an agent on a set of questions."""
 
     results: list[Result]
     folder: Path
     model: str
 
+    def __post_init__(self) -> None:
+        self.sides = {self.model: self}
+        self.changes = []
+        self.questions = len({result.number for result in self.results})
+        self.correct = sum(result.score.correct for result in self.results)  # this counts runs
+        self.title = f"An evaluation on {counted(self.questions, 'question')}"
+
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """Return the figures as plain data, which --json prints. `correct` counts runs."""
+        """Return the figures as plain data, which --json prints."""
         runs = [result.run for result in self.results]
         scores = [result.score for result in self.results]
         steps = [step for run in runs for step in run.steps]
         completed = [result for result in self.results if not result.failed]
-        correct = sum(score.correct for score in scores)
         distinct_answers = {(result.number, result.run.text) for result in completed}
         answers_by_question = Counter(number for number, _ in distinct_answers)
         declined = [step for run in runs for step in all_steps(run) if step.observation == DECLINED]
         return {
             "model": self.model,
-            "questions": len({result.number for result in self.results}),
+            "questions": self.questions,
             "runs": len(runs),
-            "correct": correct,
+            "correct": self.correct,
             "unsure": sum(score.unsure for score in scores),
             "failed": len(runs) - len(completed),
-            # The interval counts questions, since a repeat is not new evidence.
-            "interval": interval(correct / (len(completed) or 1), len(answers_by_question)),
             "exact_match": sum(score.exact_match for score in scores),
-            "contains": sum(score.contains for score in scores),
             "f1": sum(score.f1 for score in scores) / (len(completed) or 1),
             "varied": sum(count > 1 for count in answers_by_question.values()),
             "tool_calls": dict(Counter(tool for run in runs for tool in run.tool_calls.elements())),
@@ -109,152 +252,173 @@ class Evaluation:
             ],
         }
 
-    @property
-    def questions(self) -> int:
-        """Return the number of questions."""
-        return int(self.summary["questions"])
-
-    @property
-    def correct(self) -> int:
-        """Return the number of runs whose answer was right."""
-        return int(self.summary["correct"])
-
-    @property
-    def completed(self) -> int:
-        """Return the number of runs that did not fail."""
-        return int(self.summary["runs"] - self.summary["failed"])
-
-    def rows(self) -> list[dict[str, object]]:
-        """Return the rows of the table of figures, in groups."""
+    def counts(self) -> dict[str, object]:
+        """Return the figures that a report's table shows."""
         summary = self.summary
-        low, high = summary["interval"]
-        scores = {
-            "right answers": f"{self.correct} of {self.completed}",
-            "unsure": summary["unsure"],
-            "95% interval": f"{low:.0%} to {high:.0%}",
-            "exact match": summary["exact_match"],
-            "contains": summary["contains"],
-            "F1": f"{summary['f1']:.2f}",
+        return {
+            "right answers": self.correct,
+            "unsure answers": summary["unsure"],
+            "runs with no answer": sum(not result.run.found for result in self.results),
+            "questions whose repeats varied": summary["varied"],
+            **{f"calls to {tool}": count for tool, count in summary["tool_calls"].items()},
+            **{f"steps with the note {name}": count for name, count in summary["notes"].items()},
+            **{f"{name} in all": summary[name] for name in ("steps", "tokens", "seconds")},
         }
-        if summary["failed"]:
-            scores["failed, and not counted"] = summary["failed"]
-        if summary["runs"] > self.questions:
-            scores["questions whose answer varied"] = summary["varied"]
-        return [
-            scores,
-            {f"calls to {tool}": count for tool, count in summary["tool_calls"].items()},
-            {f"note {name}": count for name, count in summary["notes"].items()},
-            {f"stopped {reason}": count for reason, count in summary["stop_reasons"].items()},
-            {f"{name} in all": summary[name] for name in ("steps", "tokens", "seconds")},
-        ]
 
-    def caveats(self) -> list[str]:
-        """Say which questions failed, and which calls were declined."""
-        failures = failed_questions(self.results)
-        if not failures:
-            return self.declined_calls()
-        advice = "A failed run is not counted. Run this again to retry it."
-        return [f"{report.capitalised(failures)} {advice}", *self.declined_calls()]
+    def how_many_right(self) -> str:
+        """Return words such as "17 of 20 answers were right, and 2 more may be"."""
+        unsure = self.summary["unsure"]
+        words = f"{self.correct} of {len(self.results) - self.summary['failed']} answers were right"
+        return f"{words}, and {unsure} more may be" if unsure else words
 
-    def declined_calls(self) -> list[str]:
-        """Return a sentence for each tool that was not allowed to act."""
-        return [
-            f"The evaluation declined {counted(count, 'call')} to {tool}, because that tool acts. "
-            "To allow such calls, give the agent its own `approve`."
-            for tool, count in self.summary["declined"].items()
-        ]
+    def sentences(self) -> list[str]:
+        """Say how many answers were right, and what makes that figure doubtful."""
+        return [f"{self.how_many_right()}.", *self.caveats()]
 
-    def unsure_answers(self) -> list[str]:
-        """Return a line for each answer that a person should judge."""
-        lines = []
-        for result in self.results:
-            if result.score.unsure:
-                question = shorten(result.question.text, 80)
-                expected = shorten(result.question.answers[0], 60)
-                got = shorten(result.run.text, 160)
-                lines.append(
-                    f"Unsure: {result.number}. {question} Expected {expected!r}, got {got!r}"
-                )
-        return lines
+    def caveats(self, known: str = "") -> Iterator[str]:
+        """Say what failed, what was declined, and what was left out beyond what is `known`."""
+        left_out = dict.fromkeys(part for result in self.results for part in result.run.left_out)
+        unsaid = [part for part in left_out if part not in known]
+        if unsaid:
+            yield f"The runs left out {'; '.join(unsaid)}."
+        failed = [result for result in self.results if result.failed]
+        if failed:
+            numbers = dict.fromkeys(str(result.number) for result in failed)
+            run = failed[0].run
+            cause = shorten(run.text, 200) if run.stop_reason == "error" else OUTAGE
+            yield (
+                f"{counted(len(numbers), 'question')} failed ({shorten(', '.join(numbers), 100)}): "
+                f"{cause.rstrip('.')}. A failed run is not counted. Run this again to retry it."
+            )
+        for tool, count in self.summary["declined"].items():
+            yield (
+                f"The evaluation declined {counted(count, 'call')} to {tool}, because that tool "
+                "acts. To allow such calls, give the agent its own `approve`."
+            )
 
-    def __repr__(self) -> str:
-        lines = [
-            aligned(side_by_side({self.model: self})),
-            *self.caveats(),
-            *self.unsure_answers(),
-            f"The runs are in {self.folder / 'report.html'}",
-        ]
-        return printable("\n".join(lines))
 
-    def traces(self) -> list[report.Trace]:
-        """Return each run with its heading and verdict, for a report."""
-        traces = []
-        for result in self.results:
-            heading = f"{result.question.text} (Expected: {result.question.answers[0]})"
-            traces.append(report.Trace(result.number, heading, result.verdict, result.run))
-        return traces
+@dataclass(repr=False)
+class Ablation(Report):
+    """Two evaluations of the same questions: the usual setup, and then the changed one."""
 
-    def report_parts(self) -> list[str]:
-        """Return the sections of the report, as HTML."""
-        headline = f"{self.correct} of {self.completed} answers were right"
-        if self.summary["unsure"]:
-            headline += f", and {self.summary['unsure']} more may be"
-        counts = {"Right answers": self.correct}
-        completed = [result.run for result in self.results if not result.failed]
-        for tool in sorted(self.summary["tool_calls"]):
-            counts[f"Runs that called {tool}"] = sum(tool in run.tool_calls for run in completed)
-        bars = {
-            name: [report.Bar("", count / (self.completed or 1), f"{count} of {self.completed}")]
-            for name, count in counts.items()
+    sides: dict[str, Evaluation]
+    changes: list[Change]
+    folder: Path
+    pairs_planned: int  # more than there are, if the comparison was stopped
+
+    def __post_init__(self) -> None:
+        self.title = f"What changes {list(self.sides)[1]}"
+        self.failed = len(self.entries) - len(self.counted_entries)  # the pairs that are left out
+        # A question counts once, however often it was repeated.
+        entries = self.counted_entries
+        self.questions = len({entry.first.number for entry in entries})
+        self.answers_changed = len({one.first.number for one in entries if one.answer_changed})
+        self.calls_changed = len({one.first.number for one in entries if one.calls_changed})
+        gains: Counter[int] = Counter()
+        for entry in entries:
+            if entry.heading == HEADINGS["verdict"]:  # an unsure answer is evidence for neither
+                gains[entry.first.number] += 1 if entry.second.score.correct else -1
+        self.better = sum(gain > 0 for gain in gains.values())
+        self.worse = sum(gain < 0 for gain in gains.values())
+        self.p = sign_test(self.better, self.worse)
+
+    def headline(self) -> str:
+        """Name all that differs between the sides, and say what came of it."""
+        setups = f"The second side ran {differences.named(self.changes)}."
+        return " ".join([setups, *self.sentences()])
+
+    def sentences(self) -> list[str]:
+        """Say what changed, how many answers were right, and what makes the result doubtful."""
+        sentences = []
+        done, planned = len(self.entries), self.pairs_planned
+        if done < planned:
+            sentences.append(f"This report is partial: {done} of {planned} pairs have run.")
+        questions = counted(self.questions, "question")
+        if self.answers_changed or self.calls_changed:
+            sentences.append(
+                f"The answer changed on {self.answers_changed} of {questions}, "
+                f"and the calls on {self.calls_changed}."
+            )
+        elif self.questions:
+            sentences.append(f"Nothing differs in the answers or the calls, on {questions}.")
+        for label, side in self.compared.items():
+            sentences.append(f"{capitalised(label)}, {side.how_many_right()}.")
+        if self.better or self.worse:
+            is_real = self.p < NOISE
+            sentences.append(
+                f"{counted(self.worse, 'question')} went from right to wrong, and {self.better} "
+                "from wrong to right, which "
+                + ("is more than chance explains." if is_real else "could be chance.")
+            )
+        elif self.answers_changed:
+            sentences.append("No question went from right to wrong, or from wrong to right.")
+        for label, side in self.sides.items():
+            caveats = side.caveats(differences.named(self.changes))
+            sentences += [f"{capitalised(label)}: {caveat}" for caveat in caveats]
+        return sentences
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """Return the findings as plain data, which --json prints."""
+        first, second = (side.summary for side in self.compared.values())
+        return {
+            "headline": self.headline(),
+            "differences": [change.name for change in self.changes],
+            "questions": self.questions,
+            "answers_changed": self.answers_changed,
+            "calls_changed": self.calls_changed,
+            "correct": first["correct"],
+            "failed": self.failed,
+            "p": self.p,
+            "within_noise": self.p >= NOISE,
+            "with": first,
+            "without": second,
         }
-        misses = Counter(result.number for result in self.results if not result.score.correct)
-        order = "Those that were not right come first."
-        return [
-            report.lead([f"{headline}.", *self.caveats()], self.model),
-            report.chart(bars),
-            report.traces({"Verdict": self.traces()}, misses, order),
-            report.figures(side_by_side({"": self})[1:]),
-        ]
-
-    @cached_property
-    def html(self) -> str:
-        """Return the report, as a piece of HTML that a page or a notebook can show."""
-        return report.fragment(*self.report_parts())
-
-    def _repr_html_(self) -> str:
-        """Return what a notebook shows."""
-        return self.html
 
 
-def failed_questions(results: list[Result]) -> str:
-    """Say which questions failed, and why the first did. Return "" if none failed."""
-    failed = [result for result in results if result.failed]
-    if not failed:
-        return ""
-    numbers = [str(number) for number in sorted({result.number for result in failed})]
-    run = failed[0].run
-    cause = shorten(run.text, 200) if run.stop_reason == "error" else OUTAGE
-    if len(numbers) == 1:
-        return f"question {numbers[0]} failed: {cause.rstrip('.')}."
-    listed = shorten(", ".join(numbers), 100)
-    return f"{len(numbers)} questions failed ({listed}). The first cause: {cause.rstrip('.')}."
+def all_steps(run: Answer) -> Iterator[Step]:
+    """Yield the steps of a run, and those of its sub-agents."""
+    for step in run.steps:
+        yield step
+        for inner_run in step.inner:
+            yield from all_steps(inner_run)
 
 
-def side_by_side(columns: dict[str, Evaluation]) -> list[list[str]]:
-    """Return a table of figures with a header row, and a column for each evaluation."""
-    table = [["", *columns]]
-    for groups in zip(*(evaluation.rows() for evaluation in columns.values()), strict=True):
-        labels = dict.fromkeys(label for group in groups for label in group)
-        for label in labels:
-            table.append([label, *(str(group.get(label, 0)) for group in groups)])
-    return table
+def sign_test(better: int, worse: int) -> float:
+    """Return the chance of so uneven a split, if each change were the toss of a coin."""
+    tosses = better + worse
+    as_uneven = 0
+    ways = 1  # to get this many heads. math.comb would work each out from the start
+    for heads in range(min(better, worse) + 1):
+        as_uneven += ways
+        ways = ways * (tosses - heads) // (heads + 1)
+    all_ways: int = 2**tosses
+    return min(1.0, 2 * as_uneven / all_ways)
+
+
+def render(template: str, **values: object) -> str:
+    """Fill in a file of the folder `templates`. The result holds no API key."""
+    return settings.without_keys(printable(TEMPLATES.get_template(template).render(values)))
+
+
+def as_text(pieces: Marked) -> str:
+    """Return a marked text for the terminal, with the words that differ in [[double brackets]]."""
+    if len(pieces) == 1:  # brackets around a whole text would tell nothing
+        return pieces[0].text
+    return "".join(WORDS.sub(r"[[\g<0>]]", text) if differs else text for text, differs in pieces)
 
 
 def aligned(rows: list[list[str]]) -> str:
     """Return a table as text, with its columns lined up."""
-    widths = [max(len(cell) for cell in column) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        cells = [cell.ljust(width) for cell, width in zip(row, widths, strict=True)]
-        lines.append("   ".join(cells).rstrip())
-    return printable("\n".join(lines))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return printable("\n".join("   ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 run" or "6 runs"."""
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def capitalised(text: str) -> str:
+    """Return the text with a capital first letter. str.capitalize would change the rest too."""
+    return text[:1].upper() + text[1:]

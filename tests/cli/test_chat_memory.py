@@ -1,11 +1,11 @@
 """The terminal chat names a session, and still finds what earlier releases stored for it."""
 
 from reactloop import Memory
-from reactloop.cli.database import checked_database
+from reactloop.cli.chat import database_path
 
 
 def test_the_chat_recalls_the_default_session_and_starts_anew_when_told(endpoint, command):
-    memory = Memory(str(checked_database(None)))
+    memory = Memory(str(database_path(None)))
     memory.add("Our best customer is Harbour Cafe.", session="default")
     endpoint.plays("First reply.", "Second reply.", "Third reply.")
     command("chat", typed="Who is our best customer?\n/memory off\nSure?\n/new\nHello.\n")

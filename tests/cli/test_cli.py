@@ -48,7 +48,7 @@ def test_a_fault_is_one_line_and_status_1(endpoint, command, capsys, line, cause
     with pytest.raises(SystemExit) as ended:
         command(*line.split())
     lines = capsys.readouterr().err.splitlines()
-    (said,) = [line for line in lines if not line.startswith(("[", "Evaluating"))]  # progress
+    (said,) = [line for line in lines if not line.startswith(("[", "To do"))]  # progress
     assert ended.value.code == 1
     assert said[:7] == "Error: "
     assert cause in said
@@ -72,7 +72,7 @@ def test_a_class_hands_in_its_prompts(endpoint, command):
     assert [(row["prompt"], row["correct"]) for row in rows] == [
         ("'=ann.md", "1"), ("bo", "0"), ("cy", ""), ("di.docx", ""), ("ed.md", ""), ("flo.md", ""),
     ]  # fmt: skip
-    assert "Final Answer:</b> 42" in Path("out", rows[0]["traces"]).read_text("utf-8")
+    assert ">42<" in Path("out", rows[0]["traces"]).read_text("utf-8")
     assert f'<a href="{rows[0]["traces"]}">' in Path("out/report.html").read_text("utf-8")
     for row, why in zip(
         rows[2:], ["No prompt.md", "not a .md", "is empty", "needs a Question"], strict=True
@@ -83,7 +83,7 @@ def test_a_class_hands_in_its_prompts(endpoint, command):
 
 @pytest.mark.parametrize("flag", ["--structured", "--no-tools", "--jobs=3"])
 def test_eval(endpoint, command, flag):
-    endpoint.plays(DONE)
+    endpoint.plays("42" if flag == "--structured" else DONE)
     summary = json.loads(
         command("eval", "arithmetic", "--limit=3", "--temperature=0.7", "--json", flag)
     )
@@ -105,7 +105,7 @@ def test_compare(endpoint, command):
     endpoint.plays(*[native(("calculate", '{"expression": "6 * 7"}')), "[bold]42"] * 2)
     shown = command("compare", "Q")
     assert shown.count("Final Answer: [bold]42") == 2
-    assert "identical" in shown
+    assert "Nothing differs" in shown
 
 
 def test_compare_on_a_csv_file(endpoint, command):

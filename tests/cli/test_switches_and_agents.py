@@ -45,8 +45,16 @@ def test_ablate_without_a_part_of_ones_own_prompt(endpoint, command):
     save("mine.md", "Be a pirate.\nThought: why\nFinal Answer: what")
     endpoint.plays(DONE)
     shown = command("ablate", "--prompt=mine.md", "--without=thoughts", "--limit=1")
-    assert "Left out: the Thoughts" in shown
+    assert "without the Thoughts" in shown
     assert ["Thought" in str(body) for body in endpoint.bodies] == [True, False]
+
+
+def test_ablate_leaves_out_each_rule_that_is_named(endpoint, command):
+    save("mine.md", "1. Be a pirate.\n2. Be brief.\n3. Be kind.")
+    endpoint.plays(DONE)
+    command("ablate", "--prompt=mine.md", "--rule=1", "--rule=2", "--limit=1")
+    sent = str(endpoint.bodies[-1])
+    assert [word in sent for word in ("pirate", "brief", "kind")] == [False, False, True]
 
 
 def test_a_function_gets_the_model_and_resumes(endpoint, command):

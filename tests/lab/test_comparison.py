@@ -1,17 +1,23 @@
 """Comparing two setups: switches, checks before the first run, stopping, and what the report says.
 
-The models here are scripted functions, so that each effect is known beforehand.
+The models here are scripted functions, so that each effect is known beforehand. One test uses a
+recorded pair of real runs.
 """
 
+import html
+import json
+import re
 from pathlib import Path
 
 import pytest
+from loopback import act
 
 from agent import react_agent
 from reactloop import InputError, ModelError, ReActAgent, ablate
 from reactloop.lab.adapters import tools_of
-from reactloop.lab.comparison import Comparison
-from reactloop.lab.switches import switch_off
+from reactloop.lab.differences import Side
+from reactloop.lab.evaluation import Comparison
+from reactloop.lab.recordings import all_experiments
 from tools import TOOLS
 
 QUESTIONS = [{"question": f"{n} * 7", "answer": n * 7} for n in range(11, 31)]
@@ -52,51 +58,65 @@ def without_brief(llm, **options):
     return ablate(react_agent, QUESTIONS, rule=1, prompt=PROMPT, llm=llm, verbose=False, **options)
 
 
-def test_the_headline_and_the_chart_say_what_changed_and_which_way():
-    result = without_brief(model_that_writes("{}", "The product comes to {} in all."))
-    assert result.headline() == (
-        "Without rule 1, answers were longer: 7.0 words, against 1.0. "
-        "Without rule 1, fewer answers had at most three words: 0 of 20, against 20 of 20. "
-        "20 of 20 answers were right without rule 1, and 20 of 20 with rule 1."
-    )
-    chart = result.html[: result.html.index("<h2>The edit")]
-    assert "Words in the answer" in chart
-    assert "Steps" not in chart
-    assert "p &lt; 0.001" in result.html
+def marks_in(report):
+    return [
+        html.unescape(words).strip() for words in re.findall("<mark>(.*?)</mark>", report, re.S)
+    ]
 
 
-def test_a_citation_is_measured_but_is_no_part_of_the_answer():
-    result = without_brief(model_that_writes("{}\nSource: calculate", "{}"))
-    assert result.sentences()[0] == (
-        "Without rule 1, fewer answers named a source: 0 of 20, against 20 of 20."
-    )
-    assert not result.effects["Words in the answer"].differences
-    assert result.summary["with"]["exact_match"] == 20
+def test_a_change_of_wording_alone_is_counted_and_marked():
+    result = without_brief(model_that_writes("It is {}.", "IT IS {}."))
+    summary = result.summary
+    assert (summary["answers_changed"], summary["calls_changed"]) == (20, 0)
+    assert summary["with"]["correct"] == summary["without"]["correct"] == 20
+    assert "rule 1 (Brief)" in result.headline()
+    for shown in (result.html, repr(result)):
+        order = ["Brief: use few words.", "changed on 20 of 20", "20 of 20 answers", "IT IS"]
+        assert sorted(order, key=shown.index) == order
+        assert not re.search("F1|exact match|interval|Nothing differs", shown)
+    assert set(marks_in(result.html)) == {"Brief: use few words.", "It is", "IT IS"}
+    assert repr(result).count("[[IT IS]]") == 1
 
 
-def test_each_kind_of_note_is_measured():
+def test_a_change_of_calls_and_of_notes_is_counted():
     def model(messages):
-        if "1. Brief" in str(messages):
-            return "Final Answer: none"
-        return "Observation: 1\nFinal Answer: 1"
+        is_asked = messages[-1]["content"].startswith("Question")
+        if is_asked and "1. Brief" not in str(messages):
+            return act("calculate", "11 * 7") + "\nObservation: 77"
+        return "Final Answer: 77"
 
-    assert (
-        "more runs had the note invented_observation: 20 of 20" in without_brief(model).headline()
-    )
+    result = without_brief(model, limit=2)
+    assert (result.summary["answers_changed"], result.summary["calls_changed"]) == (0, 2)
+    assert ["calls to calculate", "0", "2"] in result.table()
+    assert ["steps with the note invented_observation", "0", "2"] in result.table()
+    assert not [row for row in result.table() if row[1:] == ["0", "0"]]
 
 
-def test_a_run_with_no_answer_is_not_a_short_answer():
+@pytest.mark.parametrize(("limit", "is_chance"), [(3, True), (8, False)])
+def test_repeats_are_no_new_evidence(limit, is_chance):
+    result = without_brief(model_that_writes("{}", "1"), limit=limit, repeat=4)
+    assert result.summary["within_noise"] == is_chance
+    assert result.summary["p"] == 2 / 2**limit
+    assert ("could be chance" in result.headline()) == is_chance
+
+
+def test_unsure_answers_are_no_evidence_of_an_effect():
+    result = without_brief(model_that_writes("{}", "Perhaps {}"), limit=10)
+    assert result.summary["within_noise"]
+    assert "10 more may be" in result.headline()
+
+
+def test_folded_questions_show_their_verdicts_and_the_unsure_stand_together():
+    replies = {77: "{}", 84: "Perhaps {}", 91: "It is {}", 98: "1", 105: "Maybe {}"}
+
     def model(messages):
-        return "Final Answer: I do not know it." if "1. Brief" in str(messages) else ""
+        form = "{}" if "1. Brief" in str(messages) else replies[product_in(messages)]
+        return "Final Answer: " + form.format(product_in(messages))
 
-    headline = without_brief(model, limit=10).headline()
-    assert "fewer runs gave an answer: 0 of 10, against 10 of 10" in headline
-    assert "shorter" not in headline
-
-
-def test_the_headline_owns_up_to_unsure_answers():
-    headline = without_brief(model_that_writes("{}", "Perhaps {}"), limit=10).headline()
-    assert "The scorer was unsure of 10 answers without rule 1." in headline
+    folded = re.findall("<summary>(.*?)</summary>", without_brief(model, limit=5).html, re.S)
+    assert [re.search(r"\d", line)[0] for line in folded] == ["4", "3", "2", "5", "1"]
+    assert ">unsure<" in folded[2]
+    assert "Perhaps" in folded[2]
 
 
 def test_the_headline_names_failed_questions_once_however_often_they_were_repeated():
@@ -107,14 +127,29 @@ def test_the_headline_names_failed_questions_once_however_often_they_were_repeat
 
     for _ in range(2):  # the second time, only the failed runs are made, and they fail again
         headline = without_brief(model, limit=3, repeat=3, resume=True).headline()
-        assert "Without rule 1, question 2 failed: ModelError: The server refused it." in headline
+        assert "1 question failed (2): ModelError: The server refused it." in headline
+        assert headline.count("6 of 6 answers") == 2
 
 
-@pytest.mark.parametrize(("limit", "is_too_few"), [(1, True), (20, False)])
-def test_no_difference_is_said_once(limit, is_too_few):
-    shown = repr(without_brief(model_that_writes("{}", "{}"), limit=limit))
-    assert shown.count("differed") == 1
-    assert shown.count("too few questions") == is_too_few
+def test_no_difference_is_said_once():
+    result = without_brief(model_that_writes("{}", "{}"))
+    assert repr(result).count("Nothing differs") == result.html.count("Nothing differs") == 1
+    assert marks_in(result.html) == ["Brief: use few words."]
+
+
+def test_a_recorded_pair_of_real_runs_is_reported():
+    first, second = all_experiments()["no-tools"].runs()
+
+    def recorded(question, prompt=PROMPT):
+        return first if "1. Brief" in prompt else second
+
+    result = ablate(recorded, [{"question": first.question, "answer": first.text}], rule=1)
+    assert (result.summary["answers_changed"], result.summary["calls_changed"]) == (1, 1)
+    text = html.unescape(re.sub("<.*?>", "", result.file.read_text("utf-8")))
+    for run in (first, second):
+        assert run.text in text
+        assert all(step.observation in text for step in run.steps if step.observation)
+    assert any(words in second.text for words in marks_in(result.html))
 
 
 def test_parts_and_a_rule_are_left_out_together():
@@ -134,12 +169,10 @@ def test_parts_and_a_rule_are_left_out_together():
     assert "the example that calls calculate" in result.html
 
 
-def test_a_structured_agent_loses_a_tool_and_the_order_to_use_it():
+def test_a_structured_agent_loses_tools():
     requests = []
     agent = ReActAgent(
-        desc="Be kind. Use calculate for numbers.",
-        tools=TOOLS,
-        llm_model=lambda messages: requests.append(str(messages)) or "77",
+        desc="Be kind.", tools=TOOLS, llm_model=lambda sent: requests.append(str(sent)) or "77"
     )
     ablate(agent, QUESTIONS, without="calculate", limit=1)
     assert ["calculate" in request for request in requests] == [True, False]
@@ -150,16 +183,18 @@ def test_a_structured_agent_loses_a_tool_and_the_order_to_use_it():
 
 
 def test_a_function_that_takes_no_tools_is_refused_a_switch():
-    with pytest.raises(InputError, match="`tools` parameter"):
-        ablate(lambda question, prompt=PROMPT: "77", QUESTIONS, without="calculate")
+    with pytest.raises(InputError, match="parameter `tools`"):
+        ablate(lambda question, prompt=PROMPT: "77", QUESTIONS, without="tools")
+
+
+def test_a_variable_of_the_users_file_is_not_taken_for_the_agents_prompt():
+    with pytest.raises(InputError, match="has no prompt"):
+        ablate(lambda question, prompt=None: "77", QUESTIONS, rule=1)  # this file has a PROMPT
 
 
 def comparison(llm, edited, **options):
-    sides = {
-        "with prompt.md": switch_off(PROMPT, TOOLS),
-        "with your edit": switch_off(edited, TOOLS),
-    }
-    return Comparison(react_agent, QUESTIONS, sides, llm=llm, resume=True, **options)
+    sides = Side("with prompt.md", PROMPT, TOOLS), Side("with your edit", edited, TOOLS)
+    return Comparison(react_agent, QUESTIONS, *sides, llm=llm, resume=True, **options)
 
 
 @pytest.mark.parametrize(
@@ -175,7 +210,7 @@ def test_a_useless_comparison_is_refused_before_any_run(edited, cause):
 
 
 def test_a_stopped_comparison_has_a_partial_report_and_resumes():
-    requests, progress = [], []
+    requests = []
 
     def model(messages):
         requests.append(messages)
@@ -185,26 +220,27 @@ def test_a_stopped_comparison_has_a_partial_report_and_resumes():
 
     edited = PROMPT + "3. Units: give the unit.\n"
     first = comparison(model, edited, limit=10)
-    assert "In all: 20 runs" in first.forecast()
+    assert "20 runs" in first.forecast()
     assert first.report() is None
     with pytest.raises(KeyboardInterrupt):
         first.run(verbose=False)
 
     second = comparison(model, edited, limit=10)
-    assert "7 of 20 runs are saved. Still to do: 13 runs" in second.forecast()
+    assert "7 of 20 runs are saved. To do: 13 runs" in second.forecast()
     partial = second.report()
-    assert partial.headline().startswith("This report is partial: 2 of 10 pairs have run.")
+    assert "partial: 2 of 10 pairs" in partial.headline()
     assert partial.html in partial.file.read_text(encoding="utf-8")
 
-    whole = second.run(verbose=False, on_progress=lambda *counts: progress.append(counts))
-    assert progress == [(done, 20) for done in range(8, 21)]
+    whole = second.run(verbose=False)
+    assert len(requests) == 21
     assert "partial" not in whole.headline()
-    assert (whole.removed, whole.added) == ([], ["3. Units: give the unit."])
+    assert whole.summary["differences"] == ["with rule 3 (Units)"]
+    assert json.loads((whole.folder / "without/evaluation.json").read_text())["prompt"] == edited
 
 
-def test_the_edit_shows_only_what_was_changed():
-    prompt = PROMPT + "3. Tone: don’t say “maybe”.\n"
+def test_an_edited_copy_of_the_prompt_is_compared_by_its_new_rule():
+    Path("french.md").write_text(PROMPT + "3. French: réponds en français.", encoding="utf-8")
     llm = model_that_writes("{}", "{}")
-    Path("mine.md").write_text(prompt, encoding="utf-8")
-    result = ablate(react_agent, QUESTIONS, rule=1, prompt=Path("mine.md"), llm=llm, limit=1)
-    assert (result.removed, result.added) == (["1. Brief: use few words."], [])
+    result = ablate(react_agent, QUESTIONS, against="french.md", prompt=PROMPT, llm=llm, limit=1)
+    assert result.summary["differences"] == ["with rule 3 (French)"]
+    assert "French: réponds en français." in repr(result)

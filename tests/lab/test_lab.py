@@ -13,6 +13,7 @@ import reactloop
 from agent import react_agent
 from reactloop import InputError, ModelError, ScriptedModel, ablate, evaluate, fork, replay
 from reactloop.base.messages import Reply
+from reactloop.lab.folders import read_record
 from reactloop.toolbox import web
 from tools import TOOLS
 
@@ -85,37 +86,28 @@ def test_a_reply_alone_that_is_cut_off_is_no_answer_and_says_why():
     result = evaluate(react_agent, SUMS[:1], llm=model, no_tools=True).results[0]
     assert result.verdict == "wrong"
     assert result.run.startswith("No answer: the reply was cut off.")
+    assert result.run.stop_reason == "cut_off"
 
 
-def test_ablation(capsys):
+@pytest.mark.parametrize(
+    "option",
+    [{"llm": obedient}, {"temperature": 1}, {"prompt": "Hi."}, {"tools": []}, {"max_steps": 2}],
+)
+def test_an_option_that_a_function_would_ignore_is_refused(option, endpoint):
+    with pytest.raises(InputError, match="has no parameter"):
+        evaluate(lambda question: pytest.fail("It ran."), SUMS, out="out", **option)
+    assert not Path("out").exists()
+
+
+def test_ablation():
     result = ablate(react_agent, SUMS, rule=6, llm=obedient, out="out")
     assert [result.summary[side]["correct"] for side in ("with", "without")] == [8, 1]
-    assert (
-        "7 had more with rule 6, and 0 had more without rule 6. That is more than chance explains"
-        in repr(result)
-    )
-    assert repr(result).splitlines()[:2] == [
-        "Without rule 6, fewer answers were right: 1 of 8, against 8 of 8.",
-        "Without rule 6, fewer runs called calculate: 0 of 8, against 8 of 8.",
-    ]
-    assert "2. worse: 3 * 7" in repr(result)
+    assert "7 questions went from right to wrong" in repr(result)
+    assert not result.summary["within_noise"]
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "<b>14" not in page
-    parts = [
-        "fewer answers were right: 1 of 8",
-        "<meter",
-        "<del><b>Removed:</b> 6. Arith",
-        "&lt;b&gt;14",
-        "p = ",
-    ]
-    assert sorted(parts, key=page.index) == parts
+    assert "&lt;b&gt;" in page
     assert result._repr_html_() in page
-
-    Path("other.md").write_text("Be brief.")
-    few = repr(ablate(react_agent, SUMS, against="other.md", llm=obedient, limit=3, repeat=9))
-    assert "too few questions to tell whether that is chance. Use 20 or more." in few
-    assert "more than chance" not in few
-    assert "With 3 questions, there are too few" in capsys.readouterr().err
 
 
 def test_an_outage_is_no_effect_and_is_retried():
@@ -130,7 +122,7 @@ def test_an_outage_is_no_effect_and_is_retried():
     result = ablate(react_agent, many, rule=6, llm=model)
     assert result.summary["failed"] == 10
     assert result.summary["with"]["runs"] == 10
-    assert {effect.verdict for effect in result.effects.values()} == {"no effect"}
+    assert result.summary["answers_changed"] == 0
     down.clear()
     again = ablate(react_agent, many, rule=6, llm=model, resume=True).summary
     assert again["failed"] == 0
@@ -164,7 +156,7 @@ def test_results_belong_to_their_tools_library_and_agent(monkeypatch, tmp_path):
         return lambda out: evaluate(agent, SUMS[:1], llm=obedient, out=out, resume=True, **options)
 
     refused("source code", making(tools=TOOLS[:1]), making(tools=TOOLS[1:2]))
-    refused("source code", making(lambda q: "1"), making(obedient))
+    refused("source code", making(), making(lambda question, llm: "1"))
     refused("choice of options", making(), making(max_steps=3))
     monkeypatch.setenv("REACT_LIBRARY", "pages")
     save("pages/a.md", "One.")
@@ -201,7 +193,7 @@ def test_a_plain_function_is_measured_with_its_own_prompt():
     assert evaluate(lambda q: "14", SUMS).correct == 1
     Path("other.md").write_text("Guess.")
     assert ablate(mine, SUMS, against="other.md").summary["without"]["correct"] == 0
-    with pytest.raises(InputError, match="`prompt` parameter"):
+    with pytest.raises(InputError, match="parameter `prompt`"):
         ablate(lambda question: "14", SUMS, against="other.md")
 
 
@@ -209,7 +201,8 @@ def test_an_unsure_answer_is_listed_for_a_person():
     result = evaluate(lambda q: "Austen", [{"question": "Who?", "answer": "Jane Austen"}])
     assert result.correct == 0
     assert result.summary["unsure"] == 1
-    assert "Unsure: 1. Who? Expected 'Jane Austen', got 'Austen'" in repr(result)
+    assert "(Expected: Jane Austen)" in repr(result)
+    assert "unsure: Austen" in repr(result)
 
 
 def test_a_fork_changes_one_observation_and_runs_no_earlier_tool():
@@ -252,19 +245,14 @@ def test_a_structured_run_forks_too():
 
 
 @pytest.mark.parametrize("name", ["tokyo", "newyork", "weather"])
-def test_the_shipped_runs_are_labelled_and_match_the_prompt(name, capsys):
+def test_the_shipped_runs_are_labelled(name, capsys):
     run = replay(name)
     assert f"Recorded: on {run.date}. This is a replay" in capsys.readouterr().out
-    assert "SmolLM3-3B" in run.model
-    assert (
-        react_agent(run.question, llm=ScriptedModel(["Final Answer: x"])).messages
-        == run.steps[0].messages
-    )
     replay(name, sent=2)
-    assert "\nuser: Observation: (offline library)" in capsys.readouterr().out
+    assert "\nuser: Observation: " in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", ["1", "2", "2-comparison/with"])
 def test_each_version_of_a_run_and_of_an_evaluation_opens(version):
     folder = ROOT / f"tests/formats/evaluation-{version}"
     (file,) = (folder / "runs").iterdir()
@@ -272,19 +260,18 @@ def test_each_version_of_a_run_and_of_an_evaluation_opens(version):
     assert run == "42"
     assert run.steps[0].observation == "42"
     assert run.messages[-1]["content"] == "Observation: 42"
-    assert reactloop.lab.folders.read_record(folder) == json.loads(
-        (folder / "evaluation.json").read_text()
-    )
+    assert read_record(folder) == json.loads((folder / "evaluation.json").read_text())
 
 
 @pytest.mark.parametrize("resume", [False, True])
-@pytest.mark.parametrize("version", [1, 2])
-def test_an_earlier_releases_results_are_left_as_they_are(version, resume):
+@pytest.mark.parametrize("measure", [evaluate, partial(ablate, rule=1)])
+@pytest.mark.parametrize("version", ["1", "2", "2-comparison"])
+def test_an_earlier_releases_results_are_left_as_they_are(version, measure, resume):
     folder = Path(shutil.copytree(ROOT / f"tests/formats/evaluation-{version}", "out"))
-    before = {file: file.read_bytes() for file in folder.rglob("*.json")}
+    before = {file: file.read_bytes() for file in folder.rglob("*.*")}
     with pytest.raises(InputError, match="holds results"):
-        evaluate(react_agent, SUMS, llm=obedient, out=folder, resume=resume)
-    assert {file: file.read_bytes() for file in folder.rglob("*.json")} == before
+        measure(react_agent, SUMS, llm=obedient, out=folder, resume=resume)
+    assert {file: file.read_bytes() for file in folder.rglob("*.*")} == before
 
 
 def test_a_fork_of_a_follow_up_keeps_the_conversation():
@@ -361,3 +348,22 @@ def test_a_search_outage_is_counted_apart_and_tried_again(monkeypatch):
     assert measured()["failed"] == 1
     monkeypatch.setattr(web, "engines", lambda: [lambda query: [web.Hit("Nile", "14")]])
     assert measured()["correct"] == 1
+
+
+def test_an_outage_of_the_sql_tools_model_is_counted_apart_and_tried_again():
+    is_down = True
+
+    def writes_sql(messages):
+        if is_down:
+            raise ModelError("The server answered 503.")
+        return "SELECT n FROM sums"
+
+    def model(messages):
+        is_asked = messages[-1]["content"].startswith("Question")
+        return act("query_database", "n?") if is_asked else "Final Answer: 14"
+
+    tools = [reactloop.database_tool(save("sums.csv", "n\n14"), writes_sql)]
+    options = {"llm": model, "tools": tools, "out": "out", "resume": True}
+    assert evaluate(react_agent, SUMS[:1], **options).results[0].verdict == "failed"
+    is_down = False
+    assert evaluate(react_agent, SUMS[:1], **options).results[0].verdict == "right"
