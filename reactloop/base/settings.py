@@ -3,9 +3,11 @@
 import io
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -16,6 +18,7 @@ from reactloop.base.files import read_text, writing_to_home
 VERSION = "0.3.0"
 QUOTES = "\"'“”‘’«» \t\r\n\u00a0"  # Word and TextEdit curl the quotes around a value
 OUR_SETTING = re.compile(r"REACT_|_API_KEY|_BASE_URL|_CONTEXT_LENGTH|HF_", re.IGNORECASE)
+KEY_NAME = re.compile(r"\w+_API_KEY|HF_TOKEN")
 MAX_DOTENV_BYTES = 1_000_000
 ON = ("1", "true", "yes", "on")
 OFF = ("0", "false", "no", "off")
@@ -28,8 +31,20 @@ LONGEST_PLACEHOLDER = 19
 
 def get(name: str, default: str = "") -> str:
     """Return a setting from the environment, or else from `.env` in the working folder."""
-    from_file = dotenv().get(name, "")
-    return os.environ.get(name, from_file).strip(QUOTES) or default
+    return os.environ.get(name, dotenv().get(name, "")).strip(QUOTES) or default
+
+
+def with_origins(message: str) -> str:
+    """Add to an error's message where each setting that it names got its value.
+
+    A key is left out, because `access` chooses its place.
+    """
+    for name in dict.fromkeys(re.findall(r"\b[A-Z]+_[A-Z_]+", KEY_NAME.sub("", message))):
+        if name in os.environ:
+            message += f" {name} comes from the environment, which wins over .env."
+        elif name in dotenv():
+            message += f" {name} comes from .env."
+    return message
 
 
 def dotenv() -> dict[str, str]:
@@ -54,30 +69,40 @@ def read_dotenv(path: str, modified: int) -> dict[str, str]:
 
 
 def check_dotenv(text: str, path: str) -> None:
-    """Refuse a line of ours that python-dotenv would skip, since that line may hold the key."""
+    """Refuse a line of ours that would lose a key, or would send it to another key's address."""
     from dotenv.parser import parse_stream
 
+    keys_below_address: dict[str, set[str]] = {}  # such as {"OPENAI_API_KEY": {"sk-..."}}
     for line in parse_stream(io.StringIO(text)):
         written = line.original.string
-        if not OUR_SETTING.search(written):  # the file may serve other programs too
+        is_comment = not line.key and not line.error
+        if is_comment or not OUR_SETTING.search(written):  # the file may serve other programs too
             continue
-        is_broken = line.error
-        if line.key:
-            is_broken = line.value is None or "\n" in line.value
-            is_broken = is_broken or not re.fullmatch(r"\w+", line.key)
-        if is_broken:
-            empty_lines = written.removesuffix(written.lstrip()).count("\n")  # those before it
+        empty_lines = written.removesuffix(written.lstrip()).count("\n")  # those before it
+        place = f"{path}, line {line.original.line + empty_lines}"
+        name = str(line.key).upper()
+        if line.value is None or "\n" in line.value or not name.isidentifier():
             raise InputError(
-                f"{path}, line {line.original.line + empty_lines}: write it as NAME=value, with "
-                "nothing before the name, and close any quote."
+                f"{place}: write it as NAME=value, with nothing before the name, "
+                "and close any quote."
             )
+        if name.endswith("_BASE_URL"):
+            keys_below_address[name.replace("_BASE_URL", "_API_KEY")] = set()
+        elif name in keys_below_address and line.value:
+            keys_below_address[name].add(line.value)
+            if len(keys_below_address[name]) > 1:
+                raise InputError(
+                    f"{place}: {name} is set twice below one address. "
+                    "Put # before the key that does not belong to that address."
+                )
 
 
 def number(name: str, default: float) -> float:
     """Return a setting that must be a number above 0."""
     value = get(name, str(default))
     if not re.fullmatch(r"\d{1,9}(\.\d+)?", value) or float(value) == 0:
-        raise InputError(f"{name} is {value!r}. Set it to a number above 0, such as {default}.")
+        problem = f"{name} is {value!r}. Set it to a number above 0, such as {default}."
+        raise InputError(with_origins(problem))
     return float(value)
 
 
@@ -85,7 +110,8 @@ def offline() -> bool:
     """Return whether the tools stay off the web. With a user's own library, that is the default."""
     value = get("REACT_OFFLINE", "1" if get("REACT_LIBRARY") else "0")
     if value.lower() not in ON + OFF:
-        raise InputError(f"REACT_OFFLINE is {value!r}. Set it to 1 to stay offline, or to 0.")
+        problem = f"REACT_OFFLINE is {value!r}. Set it to 1 to stay offline, or to 0."
+        raise InputError(with_origins(problem))
     return value.lower() in ON
 
 
@@ -111,13 +137,60 @@ def shared() -> dict[str, str]:
 # API keys
 
 
+class Access(NamedTuple):
+    """A service's address, and the key that may be sent there."""
+
+    url: str
+    key: str  # empty if there is none
+    key_advice: str  # what to tell the user if the key is missing or refused
+
+
+def access(url_name: str, usual_url: str, key_name: str) -> Access:
+    """Return a service's address, and the key that was set with that address.
+
+    The environment and `.env` are two places. A key belongs to the address in its own place, or
+    to the service's usual address if its place has none. So a paid key in the shell never goes
+    to a class's server in `.env`.
+    """
+    url = get(url_name, usual_url).rstrip("/")
+    found = {}
+    for place, values in (("the environment", os.environ), (".env", dotenv())):
+        if values.get(key_name) and address_in(values, url_name, usual_url) == url:
+            found[place] = values[key_name].strip(QUOTES)
+    # load_dotenv() copies an address into the environment, next to a key that was there before.
+    if url != usual_url and len(set(found.values())) > 1:
+        raise InputError(
+            f"The environment and .env have the same {url_name}, but each has another "
+            f"{key_name}. Remove the key that does not belong to that address."
+        )
+    for place, key in found.items():
+        if not re.fullmatch(r"[!-~]*", key):
+            raise InputError(
+                f"{key_name} in {place} holds a space or an odd character. Paste the key again."
+            )
+        unused = " Its value was used, and not the one in .env." if len(found) > 1 else ""
+        return Access(url, key, f"check {key_name} in {place}.{unused}")
+    if get(key_name):
+        advice = (
+            f"the {key_name} that you have set was not sent, because a key goes only to the "
+            f"address that is set with it. Set {url_name} and its own key in one place: "
+            "both in .env, or both in the environment."
+        )
+        return Access(url, "", advice)
+    return Access(url, "", f"{key_name} is not set. Put it in .env.")
+
+
+def address_in(values: Mapping[str, str], url_name: str, usual_url: str) -> str:
+    """Return the address that one place, such as the environment, gives a service."""
+    return (values.get(url_name, "").strip(QUOTES) or usual_url).rstrip("/")
+
+
 def keys() -> list[str]:
     """Return every API key that is set, the longest first."""
     found = set()
     for source in (os.environ, dotenv()):
-        for name in source:
-            if name.endswith("_API_KEY") or name == "HF_TOKEN":
-                found.add(source[name].strip(QUOTES))
+        for name in filter(KEY_NAME.fullmatch, source):
+            found.add(source[name].strip(QUOTES))
     return sorted(filter(looks_like_a_key, found), key=len, reverse=True)
 
 

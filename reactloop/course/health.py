@@ -16,9 +16,12 @@ from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.calls.signature import Function, Tool
 from reactloop.run.screens import choose
 from reactloop.toolbox import library
-from reactloop.toolbox.library.fallback import FALLBACK_PREFIX
 
 NETWORK_ADVICE = "Check the network or the proxy, or set REACT_OFFLINE=1 to use the library alone."
+RATE_LIMIT_ADVICE = (
+    "A class shares one address, and so one limit. Set REACT_CONTACT to your e-mail address, "
+    "which raises Wikipedia's limit, and try again in a minute."
+)
 ADVICE = {
     "search_web": f"{NETWORK_ADVICE} A TAVILY_API_KEY adds another engine.",
     "fetch_wikipedia": f"{NETWORK_ADVICE} REACT_WIKIPEDIA_URL must name an api.php.",
@@ -83,11 +86,14 @@ def try_tool(tool: Tool) -> Finding:
         result = call.result()
 
     advice = ADVICE[tool.name]
+    first_line = result.partition("\n")[0]
+    if tool.name == "fetch_wikipedia" and "HTTP 429" in first_line:
+        advice = RATE_LIMIT_ADVICE
+    advice = settings.with_origins(advice)
     if result.startswith("Error:"):
         return "FAILED", f"{shorten(result, 200)} {advice}"
-    if result.startswith(FALLBACK_PREFIX):
-        origin = result.splitlines()[0].strip("()")
-        return "warning", f"It fell back to the {origin}. {advice}"
+    if first_line.startswith("(offline library") and not settings.offline():
+        return "warning", f"It fell back to the {first_line.strip('()')}. {advice}"
     return "ok", shorten(result, 70)
 
 

@@ -1,22 +1,18 @@
 """Two stand-ins for a language model: a script of replies, and a user's own function."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from reactloop.base import threads
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.messages import Message, Reply, Schema
 from reactloop.base.text import encodable, shorten
-from reactloop.models.hosted import faults
 from reactloop.models.protocol import Model, OnText
 
 ScriptedCall = dict[str, Any]  # {"tool_name": "calculate", "arguments": {"expression": "6 * 7"}}
 ScriptedReply = str | ScriptedCall | list[ScriptedCall]
-SCRIPT_FORMAT = (
-    'Each reply is a string, a call such as {"tool_name": "calculate", "arguments": '
-    '{"expression": "6 * 7"}}, or a list of calls. Write a typed answer as a string of JSON.'
-)
 
 
 class ScriptedModel(Model):
@@ -29,14 +25,12 @@ class ScriptedModel(Model):
     name = "scripted replies (not a language model)"
 
     def __init__(self, replies: Iterable[ScriptedReply] | ScriptedReply) -> None:
-        script = [replies] if isinstance(replies, str | dict) else replies
-        if not isinstance(script, Iterable):
-            raise InputError(f"ScriptedModel takes a list of replies. {SCRIPT_FORMAT}")
+        is_one_reply = isinstance(replies, str | dict) or not isinstance(replies, Iterable)
+        script: Iterable[object] = [replies] if is_one_reply else replies
+        self.replies: Iterator[str] = map(reply_as_text, script)
         # A list is checked at once. A generator may be endless, so it is checked as it is read.
-        texts: Iterable[str] = map(reply_as_text, script)
         if isinstance(script, list | tuple):
-            texts = list(texts)
-        self.replies = iter(texts)
+            self.replies = iter(list(self.replies))
         self.requests: list[list[Message]] = []
 
     def __call__(
@@ -57,28 +51,27 @@ def reply_as_text(reply: object) -> str:
     """Return a scripted reply as a model would write it. Both agents read a call in JSON."""
     if isinstance(reply, str):
         return reply
-    problem = f"ScriptedModel cannot use the reply {shorten(repr(reply), 100)}."
-    calls: list[Any] = reply if isinstance(reply, list) else [reply]
-    if not calls or not all(is_call(call) for call in calls):
-        raise InputError(f"{problem} {SCRIPT_FORMAT}")
-    whole_calls = [
-        {"tool_name": call["tool_name"], "arguments": call.get("arguments", {})} for call in calls
-    ]
-    try:
-        return json.dumps(whole_calls if len(calls) > 1 else whole_calls[0], ensure_ascii=False)
-    except (TypeError, ValueError) as error:
-        raise InputError(
-            f"{problem} {error}. Write the arguments as a model would: with strings, numbers, "
-            "lists and dicts."
-        ) from None
+    calls = [whole_call(call) for call in (reply if isinstance(reply, list) else [reply])]
+    if calls and all(calls):
+        with suppress(TypeError, ValueError):  # an argument, such as a date, is not JSON
+            return json.dumps(calls if len(calls) > 1 else calls[0], ensure_ascii=False)
+    raise InputError(
+        f"ScriptedModel cannot use the reply {shorten(repr(reply), 100)}. Each reply is a string, "
+        'a call such as {"tool_name": "calculate", "arguments": {"expression": "6 * 7"}}, or a '
+        "list of calls. Write arguments with strings, numbers, lists and dicts, and a typed answer "
+        "as a string of JSON."
+    )
 
 
-def is_call(value: object) -> bool:
-    """Return whether a value is a dict with a tool's name, perhaps arguments, and nothing else."""
-    if not isinstance(value, dict) or not value.keys() <= {"tool_name", "arguments"}:
-        return False
+def whole_call(value: object) -> ScriptedCall | None:
+    """Return a call with both its fields, or None if the value is no call."""
+    if not isinstance(value, dict) or value.keys() - {"tool_name", "arguments"}:
+        return None
     name = value.get("tool_name")
-    return isinstance(name, str) and name != "" and isinstance(value.get("arguments", {}), dict)
+    arguments = value.get("arguments", {})
+    if name and isinstance(name, str) and isinstance(arguments, dict):
+        return {"tool_name": name, "arguments": arguments}
+    return None
 
 
 class FunctionModel(Model):
@@ -100,6 +93,8 @@ class FunctionModel(Model):
         except ModelError:
             raise
         except Exception as error:
+            from reactloop.models.hosted import faults
+
             cause = f"{type(error).__name__}: {error}"
             raise faults.explain(error, cause, self.name, "Check that function.") from error
         if result is not None and not isinstance(result, str):

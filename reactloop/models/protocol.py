@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from reactloop.base.messages import Message, Reply, Schema, estimated_tokens
+from reactloop.base.messages import Message, Reply, Schema
 
 # A function that is given the reply so far, each time it grows. Returning True stops the model.
 OnText = Callable[[str], bool | None]
@@ -37,9 +37,3 @@ class Model:
     def for_openai(self) -> tuple[str, str, str]:
         """Return the address, key and name with which the `openai` package reaches this model."""
         raise NotImplementedError
-
-
-def stopped_reply(text: str, messages: list[Message]) -> Reply:
-    """Return a reply that we stopped. Its tokens are estimated, as a server counts at the end."""
-    written_tokens = estimated_tokens([{"content": text}])
-    return Reply(text, estimated_tokens(messages), written_tokens, stopped=True, estimated=True)

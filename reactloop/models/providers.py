@@ -1,9 +1,11 @@
 """The providers, as data. NAME_API_KEY holds a provider's key; NAME_BASE_URL moves its address."""
 
+import os
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from reactloop.base import settings
-from reactloop.base.errors import ModelError
+from reactloop.base.errors import InputError, ModelError
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class Provider:
     needs_key: bool = True
     silent_context: int = 0  # beyond this many tokens, the server drops messages with no error
     reply_tokens: int = 4096
-    seconds: float = 180  # to wait for a reply
+    seconds: float = 180  # to wait for text
 
     @property
     def key_name(self) -> str:
@@ -28,24 +30,31 @@ class Provider:
         """Return the name of the setting that changes the address."""
         return f"{self.name.upper()}_BASE_URL"
 
+    def access(self) -> settings.Access:
+        """Return the address in the settings, and the key that was set with it."""
+        try:
+            return settings.access(self.url_name, self.url, self.key_name)
+        except InputError as error:
+            raise ModelError(str(error)) from None
+
     def address_and_key(self) -> tuple[str, str]:
-        """Return the address and the key from the settings. Raise ModelError if either is bad."""
-        url = settings.get(self.url_name, self.url)
-        key = settings.get(self.key_name)
+        """Return the address and the key to use. Raise ModelError if either is bad."""
+        url, key, key_advice = self.access()
         if not url.startswith(("http://", "https://")):
-            raise ModelError(
-                f"Set {self.url_name} to an address that begins with http:// or https://."
-            )
+            problem = f"Set {self.url_name} to an address that begins with http:// or https://."
+            raise ModelError(settings.with_origins(problem))
         if not key and self.needs_key and url == self.url:
             raise ModelError(
-                f"{self.key_name} is not set. Put it in .env, "
-                "or set REACT_MODEL=local, which needs no key."
+                f"{self.name} needs a key, but {key_advice} Or set REACT_MODEL=local, "
+                "which needs no key."
             )
-        if not (key.isascii() and key.isprintable()) or " " in key:
-            raise ModelError(
-                f"{self.key_name} holds a space or an odd character. Paste the key again."
-            )
-        return url, key or "no-key"  # with no key, the SDK would send OPENAI_API_KEY
+        if not self.needs_key and not urlsplit(url).path:
+            url += "/v1"  # other libraries write Ollama's address without it
+        return url, key or "no-key"  # with no key, the SDK would send the one in the environment
+
+    def is_address_in_environment(self, url: str) -> bool:
+        """Return whether the SDK's own variables, such as OPENAI_ORG_ID, were set for this url."""
+        return url == settings.address_in(os.environ, self.url_name, self.url)
 
 
 PROVIDERS = {
@@ -58,7 +67,7 @@ PROVIDERS = {
         Provider(
             "gemini",
             "https://generativelanguage.googleapis.com/v1beta/openai",
-            "gemini-flash-latest",
+            "gemini-flash-lite-latest",  # a free key has far more requests a day than for Flash
         ),
         Provider("openrouter", "https://openrouter.ai/api/v1", "openai/gpt-oss-120b"),
         Provider("deepseek", "https://api.deepseek.com", "deepseek-flash"),

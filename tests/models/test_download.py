@@ -9,11 +9,11 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from loopback import Response, save
+from loopback import Response, Server, save
 
-from reactloop import InputError, ModelError
+from reactloop import InputError, ModelError, load_model
 from reactloop.models import vectors
-from reactloop.models.local import convert, engine, machine, pinned, weights
+from reactloop.models.local import convert, engine, pinned, weights
 
 CONTENT = "GGUF" + "weights " * 40_000
 DEFAULT = pinned.DEFAULT
@@ -107,12 +107,12 @@ def test_a_gated_repository(hub):
 def test_the_disk_and_the_engine_are_checked_before_any_byte(hub, monkeypatch, tmp_path):
     monkeypatch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=1000))
     with pytest.raises(ModelError, match="of free disk"):
-        engine.model_file(DEFAULT)
+        load_model().prepare([])
     (tmp_path / "xllamacpp.py").write_text("raise ImportError('libgomp.so.1: cannot open')")
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "xllamacpp")
     with pytest.raises(ModelError, match=r"installed but does not load: libgomp\.so\.1"):
-        engine.model_file(DEFAULT)
+        load_model().prepare([])
     assert hub.received == []
 
 
@@ -148,7 +148,7 @@ def test_a_processor_that_cannot_run_the_engine_is_told_before_any_byte(hub, mon
     save("fake/xllamacpp.py", "import os\ndef get_device_info(): os.kill(os.getpid(), 4)")
     monkeypatch.setenv("PYTHONPATH", "fake")
     with pytest.raises(ModelError, match=r"This processor lacks.*Ollama"):
-        engine.model_file(DEFAULT)
+        load_model().prepare([])
     assert hub.received == []
 
 
@@ -163,9 +163,9 @@ def test_any_crash_of_the_engine_is_told_before_our_own_import(hub, monkeypatch,
     save("fake/xllamacpp.py", crash)
     monkeypatch.setenv("PYTHONPATH", "fake")
     monkeypatch.delitem(sys.modules, "xllamacpp", raising=False)
-    monkeypatch.setattr(engine, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(engine, "sys", SimpleNamespace(platform="win32", executable=sys.executable))
     with pytest.raises(ModelError, match=rf"{said}.*latest Visual C\+\+ Redistributable"):
-        engine.model_file(DEFAULT)
+        load_model().prepare([])
     assert "xllamacpp" not in sys.modules
     assert hub.received == []
 
@@ -175,7 +175,8 @@ def test_any_crash_of_the_engine_is_told_before_our_own_import(hub, monkeypatch,
     [("CPU", True), ("ACCEL CPU", True), ("GPU ACCEL CPU", False), ("IGPU CPU", False)],
 )
 def test_only_a_gpu_switches_the_cpus_settings_off(monkeypatch, devices, is_tuned_for_cpu):
-    llama = engine.library()
+    import xllamacpp as llama
+
     types = llama.ggml_backend_dev_type
     listed = [{"type": types[f"GGML_BACKEND_DEVICE_TYPE_{name}"]} for name in devices.split()]
     monkeypatch.setattr(llama, "get_device_info", lambda: listed)
@@ -188,10 +189,10 @@ def test_only_a_gpu_switches_the_cpus_settings_off(monkeypatch, devices, is_tune
     ("quota", "threads"), [("250000 100000", 2), ("50000 100000", 1), ("max 100000", None)]
 )
 def test_threads_respect_a_containers_quota(monkeypatch, quota, threads):
-    monkeypatch.setattr(machine, "CGROUP", save("cgroup/cpu.max", quota).parent)
+    monkeypatch.setattr(engine, "CGROUP", save("cgroup/cpu.max", quota).parent)
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(os, "sched_getaffinity", lambda process: range(64), raising=False)
-    assert machine.allowed_threads() == threads
+    assert engine.allowed_cores() == threads
 
 
 def test_a_proxys_certificate(hub, monkeypatch, need):
@@ -209,3 +210,30 @@ def test_a_proxys_certificate(hub, monkeypatch, need):
     monkeypatch.delenv("SSL_CERT_FILE")
     save(".env", "SSL_CERT_FILE=cert")
     assert weights.find(DEFAULT).read_text() == CONTENT
+
+
+def test_a_blocked_file_host_is_named_and_starts_no_conversion(hub):
+    with Server() as file_host:
+        file_host.plays(Response("<html>Blocked by your school</html>", 403))
+        hub.plays(Response(status=302, headers={"Location": f"{file_host.url}/file"}))
+        host = file_host.url.removeprefix("http://")
+        with pytest.raises(ModelError, match=f"{host}.*HTTP 403.*filter(?!.*REACT_MODEL)"):
+            weights.find(DEFAULT)
+    assert len(hub.received) == 1
+    assert "Authorization" not in file_host.received[0].headers
+
+
+def test_a_blocked_hub_is_not_blamed_on_the_default_models_name(hub):
+    hub.plays(Response("<html>Blocked by your school</html>", 403))
+    with pytest.raises(ModelError, match=r"127\.0\.0\.1.*HTTP 403.*network may block"):
+        weights.find(DEFAULT)
+
+
+def test_outside_a_terminal_each_tenth_of_a_download_gets_a_line(hub, monkeypatch, capsys):
+    monkeypatch.setattr("reactloop.models.local.hub.CHUNK_BYTES", 1000)
+    half = Response(CONTENT[:150_000], headers={"Content-Length": len(CONTENT)})
+    hub.plays(half, Response(CONTENT[150_000:], 206))
+    weights.find(DEFAULT)
+    lines = capsys.readouterr().err.splitlines()
+    shown = [line.rpartition(" ")[2] for line in lines if line.startswith("Downloading")]
+    assert shown == [f"{tenth}0%" for tenth in range(1, 11)]

@@ -655,3 +655,23 @@ def test_gemini_is_given_no_temperature_to_ignore(monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "some-key-of-it")
     with pytest.raises(InputError, match="takes no temperature"):
         load_model("gemini", temperature=0.7)
+
+
+def test_gemini_defaults_to_the_model_with_the_largest_free_quota(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "some-key-of-it")
+    assert load_model("gemini").name == "gemini:gemini-flash-lite-latest"
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/v1", "/v1/"])
+@pytest.mark.parametrize("name", ["ollama", "llamacpp", "vllm"])
+def test_a_local_servers_address_works_with_or_without_v1(server, monkeypatch, name, ending):
+    monkeypatch.setenv(PROVIDERS[name].url_name, server.url + ending)
+    server.plays(Response({"data": [{"id": "qwen3:4b"}]}), DONE)
+    assert ask(llm=name) == "done"
+    assert [request.path for request in server.received] == ["/v1/models", "/v1/chat/completions"]
+
+
+def test_a_missing_page_points_to_v1(endpoint):
+    endpoint.plays(Response("404 page not found", 404))
+    with pytest.raises(ModelError, match=r"OPENAI_BASE_URL.*/v1"):
+        ask()

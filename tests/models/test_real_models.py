@@ -46,20 +46,19 @@ def test_it_is_downloaded_once_with_a_notice(first_runs, home):
 
 def test_the_embedded_model_answers_behind_a_key(first_runs):
     assert "Paris" in load_model(f"local:{SMALL}")(CAPITAL)
-    engine = embedded.load(SMALL)
-    request = urllib.request.Request(
-        f"{engine.server.listening_address}/v1/chat/completions", b"{}"
-    )
+    engine = load_model(f"local:{SMALL}").load()
+    request = urllib.request.Request(f"{engine.address}/v1/chat/completions", b"{}")
     with pytest.raises(urllib.error.HTTPError, match="401"):
         urllib.request.urlopen(request, timeout=10)
 
 
 def test_the_three_waits_are_told_apart(first_runs, monkeypatch):
-    monkeypatch.setattr(embedded, "in_memory", {})
+    monkeypatch.setattr(embedded, "engines", {})
+    monkeypatch.setattr(embedded, "have_read_prompt", set())
     assert "downloading" in load_model("local:some/other").delay()
     model = load_model(f"local:{SMALL}")
     assert "is loading" in model.delay()
-    embedded.load(SMALL)
+    model.load()
     assert "reading" in model.delay()
     model.prepare([{"role": "system", "content": "Be brief."}])
     assert model.delay() == ""
@@ -89,6 +88,14 @@ def test_a_real_model_is_stopped_and_its_tokens_are_counted(first_runs):
     assert reply.prompt_tokens > 10
 
 
+def test_no_request_to_our_own_engine_is_retried(first_runs, monkeypatch, capsys):
+    monkeypatch.setenv("REACT_REPLY_TOKENS", "1")
+    model = load_model(f"local:{SMALL}")
+    for _ in range(30):  # on one core, a kept connection failed once in six times
+        model(CAPITAL, on_text=lambda text: False)
+    assert "retry" not in capsys.readouterr().err
+
+
 def test_serve_answers_eight_clients_at_once_and_only_with_its_key(first_runs):
     port = free_port()
     command = ["-m", "reactloop", "serve", "--model", SMALL, "--port", str(port)]
@@ -112,7 +119,7 @@ def test_serve_answers_eight_clients_at_once_and_only_with_its_key(first_runs):
 
             with pytest.raises(openai.AuthenticationError):
                 ask("guess")
-            assert python(*command).stderr.startswith(f"Error: Port {port} is taken.")
+            assert f"port {port}" in python(*command).stderr
         finally:
             server.kill()
 

@@ -222,3 +222,11 @@ def test_signed_thinking_goes_back_as_one_block(endpoint):
         thinking | {"text": "Let me see.", "signature": "signed"},
         *encrypted,
     ]
+
+
+def test_the_connection_of_a_stream_from_llama_cpp_is_not_used_again(endpoint):
+    stream = stream_of(WHOLE)
+    stream.headers["Server"] = "llama.cpp"  # it closes that connection a moment later
+    endpoint.plays(stream)
+    assert [ask(), ask()] == ["4217 metres"] * 2
+    assert endpoint.connections == 2

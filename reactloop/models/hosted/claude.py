@@ -1,31 +1,21 @@
-"""Claude, through the `anthropic` SDK."""
+"""Claude: translating our messages, which have OpenAI's shape, into its blocks, and back."""
 
+import hashlib
 import json
-from functools import lru_cache
+from contextlib import closing
 from typing import Any
 
 import anthropic
 
-from reactloop.base import settings
 from reactloop.base.messages import Message, Reply, Schema
-from reactloop.base.text import encodable, json_or_text
-from reactloop.models.hosted import claude_messages, connections, faults
-from reactloop.models.protocol import Model, OnText, stopped_reply
+from reactloop.base.text import json_or_text
+from reactloop.models.hosted import completions, faults
+from reactloop.models.hosted.connection import Connection, Incoming, Json
+from reactloop.models.protocol import Model, OnText
 from reactloop.models.providers import Provider
 
+Block = dict[str, Any]  # {"type": "text", "text": "..."}
 MAX_REPLY_TOKENS = 8192  # its thinking counts too
-
-
-@lru_cache(maxsize=4)
-def connect(url: str, key: str, seconds: float) -> anthropic.Anthropic:
-    """Return the client for a server. It is made once, so that all runs share its connections."""
-    return anthropic.Anthropic(
-        base_url=url,
-        api_key=key,
-        max_retries=0,  # the SDK's own retries are silent
-        timeout=anthropic.Timeout(seconds, connect=connections.CONNECT_SECONDS),
-        http_client=connections.http_client(anthropic, url),
-    )
 
 
 class ClaudeModel(Model):
@@ -38,7 +28,7 @@ class ClaudeModel(Model):
         self.model = model
         self.name = f"anthropic:{model}"
         self.address = url
-        self.client = connect(url, key, settings.number("REACT_MODEL_TIMEOUT", provider.seconds))
+        self.connection = Connection(anthropic, provider, url, key)
 
     def __call__(
         self,
@@ -47,77 +37,141 @@ class ClaudeModel(Model):
         on_text: OnText | None = None,
     ) -> Reply:
         """Return Claude's reply. It is streamed if there is an `on_text` to show it to."""
-        body: dict[str, Any] = {"model": self.model, "max_tokens": MAX_REPLY_TOKENS}
+        request: Json = {"model": self.model, "max_tokens": MAX_REPLY_TOKENS}
         system_texts = [message["content"] for message in messages if message["role"] == "system"]
         if system_texts:
-            body["system"] = "\n\n".join(system_texts)
+            request["system"] = "\n\n".join(system_texts)
         if schemas:
-            body["tools"] = [claude_messages.tool_of(schema) for schema in schemas]
-        body["messages"], digest = claude_messages.turns_of(messages, body)
+            request["tools"] = [tool_of(schema) for schema in schemas]
+        request["messages"], digest = turns_of(messages, request)
+        if on_text:
+            request["stream"] = True
 
-        request = ClaudeRequest(self.client, body, messages, on_text)
-        reply = faults.with_retries(request.send, self.provider, self.model)
+        def send() -> Reply:
+            with closing(self.connection.post("/v1/messages", request)) as incoming:
+                if not incoming.is_stream:
+                    return reply_in(incoming.whole(), request)
+                request.pop("stream", None)  # if this stream breaks, the next attempt has none
+                return streamed_reply(incoming, request, messages, on_text)
+
+        reply = faults.with_retries(send, self.provider, self.model)
         if reply.message:
             reply.message["after"] = digest
         return reply
 
     def for_openai(self) -> tuple[str, str, str]:
         """Return the address of Anthropic's OpenAI-compatible API, the key and the model's name."""
-        return f"{self.address.rstrip('/')}/v1", str(self.client.api_key), self.model
+        return f"{self.address}/v1", self.connection.key, self.model
 
 
-class ClaudeRequest:
-    """One request for a reply, through all the attempts that it takes."""
+def tool_of(schema: Schema) -> Json:
+    """Return a tool's schema in the form that Claude takes."""
+    return {
+        "name": schema["name"],
+        "description": schema["description"],
+        "input_schema": schema["parameters"],
+    }
 
-    def __init__(
-        self,
-        client: anthropic.Anthropic,
-        body: dict[str, Any],
-        messages: list[Message],
-        on_text: OnText | None,
-    ) -> None:
-        self.client = client
-        self.body = body
-        self.messages = messages
-        self.on_text = on_text
-        self.has_streamed = False
 
-    def send(self) -> Reply:
-        """Send the request once. After a stream that broke, the next attempt is not streamed."""
-        if not self.on_text or self.has_streamed:
-            return claude_messages.reply_in(self.client.messages.create(**self.body))
-        try:
-            return self.stream(self.on_text)
-        except anthropic.APIStatusError as error:
-            if error.status_code != 200:
-                raise
-            # The error came in the middle of the stream: {"type": "error", "error": {...}}
-            details = error.body.get("error") if isinstance(error.body, dict) else None
-            raise faults.error_in_body(details or error.body) from None
+def turns_of(messages: list[Message], request: Json) -> tuple[list[Message], str]:
+    """Return the messages as Claude's turns, and a digest of the whole request.
 
-    def stream(self, on_text: OnText) -> Reply:
-        """Return a streamed reply, and show it to `on_text` as it grows."""
-        with self.client.messages.stream(**self.body) as stream:
-            if "event-stream" not in stream.response.headers.get("content-type", "event-stream"):
-                whole = json_or_text(stream.response.read().decode("utf-8", "replace"))
-                if isinstance(whole, dict):  # this server cannot stream
-                    whole = anthropic.types.Message.construct(**whole)
-                return claude_messages.reply_in(whole)
+    Neighbours with the same role are merged, because Claude wants all the results of a turn in
+    one user message. A thinking block is signed for everything that came before it, so each of
+    Claude's own turns keeps that digest as "after". If it no longer fits, the block is left out.
+    """
+    turns: list[Message] = []
+    digest = hashlib.sha256(json.dumps(request).encode())
+    for message in messages:
+        if message["role"] == "system":
+            continue
+        role = "assistant" if message["role"] == "assistant" else "user"
+        blocks = blocks_of(message)
+        if message.get("after") != digest.hexdigest():
+            blocks = [block for block in blocks if "thinking" not in block["type"]]
+        digest.update(json.dumps([role, blocks]).encode())
+        if turns and turns[-1]["role"] == role:
+            turns[-1]["content"] += blocks
+        else:
+            turns.append({"role": role, "content": blocks})
+    return turns, digest.hexdigest()
 
-            self.has_streamed = True
-            text = ""
-            stop_reason = None
-            try:
-                for event in stream:
-                    if event.type == "message_delta":
-                        stop_reason = event.delta.stop_reason or stop_reason
-                    elif event.type == "text":
-                        text += event.text
-                        if on_text(encodable(text)):
-                            return stopped_reply(encodable(text), self.messages)
-            except json.JSONDecodeError:
-                raise faults.UnfinishedReply("an event of the stream is not whole") from None
-            # If a stream ends early, the SDK offers what has come as if it were the whole message.
-            if not stop_reason:
-                raise faults.UnfinishedReply("the streamed reply broke off")
-            return claude_messages.reply_in(stream.get_final_message())
+
+def blocks_of(message: Message) -> list[Block]:
+    """Return the content of a message as Claude's blocks."""
+    content = message["content"]
+    if "blocks" in message:  # Claude's own turn goes back untouched, with its signed thinking
+        return list(message["blocks"])
+    if message["role"] == "tool":
+        result = {
+            "type": "tool_result",
+            "tool_use_id": message["tool_call_id"],
+            "content": content,
+            "is_error": content.startswith("Error:"),
+        }
+        return [result]
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return [part if part["type"] == "text" else image_block(part) for part in content]
+
+
+def image_block(part: Json) -> Block:
+    """Return the block for an image, whose URL is a web address or "data:image/png;base64,..."."""
+    url = part["image_url"]["url"]
+    if not url.startswith("data:"):
+        return {"type": "image", "source": {"type": "url", "url": url}}
+    media_type, _, data = url.removeprefix("data:").partition(";base64,")
+    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}
+
+
+def reply_in(response: Any, request: Json) -> Reply:
+    """Return the reply in Claude's message. Raise an error if it holds none that ended well."""
+    if not isinstance(response, dict) or response.get("content") is None:
+        raise faults.BadResponse(f"the response is no message: {response!r:.120}")
+    blocks = response["content"]
+    calls = [
+        {"id": block["id"], "function": {"name": block["name"], "arguments": block["input"]}}
+        for block in blocks
+        if block["type"] == "tool_use"
+    ]
+    message = {"content": completions.text_of(blocks), "tool_calls": calls, "blocks": blocks}
+    counts = response.get("usage") or {}
+    usage = {
+        "prompt_tokens": counts.get("input_tokens"),
+        "completion_tokens": counts.get("output_tokens"),
+    }
+    return completions.reply_of(message, response.get("stop_reason"), usage, request)
+
+
+def streamed_reply(
+    incoming: Incoming, request: Json, messages: list[Message], on_text: OnText | None
+) -> Reply:
+    """Return the reply in a stream, and show it to `on_text` as it grows."""
+    blocks: list[Block] = []
+    counts: Json = {}
+    for event in incoming.events():
+        if event["type"] == "message_start":
+            counts = event["message"].get("usage") or {}
+        elif event["type"] == "content_block_start":
+            blocks.append(event["content_block"])
+        elif event["type"] == "content_block_delta":
+            block = blocks[event["index"]]
+            for field in event["delta"].keys() & {"text", "thinking", "signature", "partial_json"}:
+                block[field] = block.get(field, "") + event["delta"][field]
+            text = completions.text_of(blocks)
+            if on_text and on_text(text):
+                return completions.stopped_reply(text, messages)
+            incoming.restart_clock()
+        elif event["type"] == "message_delta":
+            incoming.finish_reason = event["delta"].get("stop_reason")
+            counts |= {name: count for name, count in event.get("usage", {}).items() if count}
+
+    for block in blocks:
+        if "partial_json" in block:
+            block["input"] = json_or_text(block.pop("partial_json") or "{}")
+            if not isinstance(block["input"], dict):
+                raise faults.UnfinishedReply("the streamed reply broke off inside a call")
+    if not incoming.finish_reason:
+        raise faults.UnfinishedReply("the streamed reply broke off")
+    response = {"content": blocks, "stop_reason": incoming.finish_reason, "usage": counts}
+    return reply_in(response, request)

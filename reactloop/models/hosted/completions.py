@@ -1,4 +1,4 @@
-"""Turning a chat completion, as servers really send it, into a Reply."""
+"""Turning a chat completion, whole or streamed, and as servers really send it, into a Reply."""
 
 import json
 import re
@@ -6,60 +6,50 @@ import secrets
 from typing import Any
 
 from reactloop.base.errors import ModelError
-from reactloop.base.messages import Reply
+from reactloop.base.messages import Message, Reply, estimated_tokens
 from reactloop.base.notes import note
 from reactloop.base.text import encodable, json_or_text
-from reactloop.models.hosted.faults import BadResponse, UnfinishedReply, error_in_body
+from reactloop.models.hosted.connection import Incoming, Json
+from reactloop.models.hosted.faults import BadResponse, UnfinishedReply, raise_error_in
+from reactloop.models.protocol import OnText
 
-Json = dict[str, Any]  # a JSON object, from a request or a response
-
-# The finish reasons of a whole reply: OpenAI's first, and then other servers' words for the same.
-ENDED_WELL = {
-    "stop",
-    "tool_calls",
-    "function_call",
-    "tool_call",
-    "tool_use",
-    "end_turn",
-    "end",
-    "eos",
-    "eos_token",
-    "stop_sequence",
-    "complete",
-    "completed",
-}
-CUT_OFF = {"length", "model_length", "max_tokens"}
-# Fields that DeepSeek, OpenRouter and Gemini want back with the model's own turn.
-ECHOED_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
-# How Llama writes a call: <function=calculate>{"expression": "6 * 7"}</function>
-LLAMA_CALL = re.compile(
-    r"\A<function=(?P<name>[\w.-]+)>?(?P<arguments>\{.*\})\s*(?:</function>)?\Z", re.DOTALL
-)
+# Why a reply ended: OpenAI's words first, and then other servers' words for the same.
+ENDED_WELL = (
+    "stop tool_calls function_call tool_call tool_use end_turn end eos eos_token stop_sequence "
+    "complete completed"
+).split()
+CUT_OFF = "length model_length max_tokens model_context_window_exceeded pause_turn".split()
+FILTERED = ("content_filter", "refusal")
+DISCARDED = ("function_call_filter", "schema_enforcement_failed")
+# Fields that DeepSeek, OpenRouter, Gemini and Claude want back with the model's own turn.
+ECHOED_FIELDS = ("reasoning_content", "reasoning_details", "extra_content", "blocks")
 ANSWER_AS_TOOL = re.compile(r"\b(?:finish|final|answer|final_?answer)$", re.IGNORECASE)
 
 
-def reply_in(response: object, request: Json) -> Reply:
+def reply_in(response: Any, request: Json) -> Reply:
     """Return the reply in a whole response. Raise an error if it holds no reply that ended well."""
+    if isinstance(response, dict):
+        raise_error_in(response)
     if not isinstance(response, dict) or not response.get("choices"):
-        if isinstance(response, dict) and response.get("error"):
-            raise error_in_body(response["error"])
         raise BadResponse(f"the response is no chat completion: {response!r:.120}")
     choice = response["choices"][0]
-    if choice.get("error"):
-        raise error_in_body(choice["error"])
-
-    # Gemini adds details to a filter's name: "content_filter: RECITATION".
-    finish_reason = str(choice.get("finish_reason") or "").lower()
-    if finish_reason.startswith("content_filter"):
-        raise ModelError("The provider's content filter stopped the reply. Reword the question.")
-    if finish_reason.startswith("function_call_filter"):
-        return salvage_call(None, request)
-    # A response that is not streamed may name no reason: it came whole, or it would not be JSON.
-    if finish_reason and finish_reason not in ENDED_WELL and finish_reason not in CUT_OFF:
-        raise UnfinishedReply(f"the server ended its reply with the reason {finish_reason!r}")
-
+    raise_error_in(choice)
     message = choice.get("message") or {}
-    text = encodable(text_of(message.get("content")) or message.get("refusal") or "")
+    return reply_of(message, choice.get("finish_reason"), response.get("usage") or {}, request)
+
+
+def reply_of(message: Json, finish_reason: str | None, usage: Json, request: Json) -> Reply:
+    """Return the reply for a message. Raise an error if it did not end well."""
+    # A response that is not streamed may name no reason: it came whole, or it would not be JSON.
+    reason = (finish_reason or "stop").lower()
+    if reason.startswith(FILTERED):  # Gemini adds details: "content_filter: RECITATION"
+        raise ModelError("The provider's content filter declined to answer. Reword the question.")
+    if reason.startswith(DISCARDED):
+        return salvage_call(None, request)
+    if reason not in ENDED_WELL + CUT_OFF:
+        raise UnfinishedReply(f"the server ended its reply with the reason {reason!r}")
+
+    text = text_of(message.get("content") or message.get("refusal"))
     calls = [completed_call(call) for call in message.get("tool_calls") or []]
     turn = None
     if calls and "tools" in request:
@@ -69,15 +59,22 @@ def reply_in(response: object, request: Json) -> Reply:
         # Some models make native calls unasked. The parsers can read them in this form.
         written = [f"<tool_call>{json.dumps(call['function'])}</tool_call>" for call in calls]
         text = "\n".join([text, *written]).strip()
-
-    usage = response.get("usage") or {}
     return Reply(
         text,
         prompt_tokens=usage.get("prompt_tokens") or 0,
         completion_tokens=usage.get("completion_tokens") or 0,
-        cut_off=finish_reason in CUT_OFF,
+        cut_off=reason in CUT_OFF,
         message=turn,
     )
+
+
+def stopped_reply(text: str, messages: list[Message], timings: Json | None = None) -> Reply:
+    """Return a reply that we stopped. Only llama.cpp has counted its tokens, in `timings`."""
+    if timings:
+        prompt_tokens = timings["cache_n"] + timings["prompt_n"]
+        return Reply(text, prompt_tokens, timings["predicted_n"], stopped=True)
+    written_tokens = estimated_tokens([{"content": text}])
+    return Reply(text, estimated_tokens(messages), written_tokens, stopped=True, estimated=True)
 
 
 def salvage_call(error: object, request: Json) -> Reply:
@@ -86,30 +83,29 @@ def salvage_call(error: object, request: Json) -> Reply:
     Groq sends the refused text back. It may be private reasoning, so it is never an answer.
     """
     note("rejected_call", "the server refused the model's own reply")
-    text = str(error.get("failed_generation") or "") if isinstance(error, dict) else ""
-    as_json = LLAMA_CALL.sub(r'{"name": "\g<name>", "arguments": \g<arguments>}', text.strip())
-    call = json_or_text(as_json)
-    if not isinstance(call, dict) or "name" not in call or "arguments" not in call:
-        return Reply("", discarded=True)
-    call["name"] = str(call["name"]).removeprefix("functions.")
-    if ANSWER_AS_TOOL.search(call["name"]):
-        return Reply("", discarded=True)
-    return reply_in({"choices": [{"message": {"tool_calls": [{"function": call}]}}]}, request)
+    refused = error.get("failed_generation") if isinstance(error, dict) else None
+    call = json_or_text(str(refused))
+    if isinstance(call, dict) and "name" in call and "arguments" in call:
+        call["name"] = str(call["name"]).removeprefix("functions.")
+        if not ANSWER_AS_TOOL.search(call["name"]):
+            return reply_of({"tool_calls": [{"function": call}]}, "stop", {}, request)
+    return Reply("", discarded=True)
 
 
 def text_of(content: str | list[Json] | None) -> str:
-    """Return a message's text. Mistral sends a list that has thinking parts and text parts."""
+    """Return a message's text. Mistral and Claude send a list, which also has thinking parts."""
     if isinstance(content, list):
-        return "".join(part.get("text", "") for part in content if part.get("type") == "text")
-    return content or ""
+        content = "".join(part.get("text", "") for part in content if part.get("type") == "text")
+    return encodable(content or "")
 
 
-def arguments_of(function: Json) -> str:
-    """Return a call's arguments as JSON text, also if the server sent them as an object."""
+def function_of(call: Json) -> tuple[str, str]:
+    """Return a call's name, and its arguments as JSON text, also if they came as an object."""
+    function = call.get("function") or {}
     arguments = function.get("arguments")
-    if arguments is None:
-        return ""
-    return arguments if isinstance(arguments, str) else json.dumps(arguments)
+    if not isinstance(arguments, str | None):
+        arguments = json.dumps(arguments)
+    return function.get("name") or "", arguments or ""
 
 
 def completed_call(call: Json) -> Json:
@@ -117,12 +113,123 @@ def completed_call(call: Json) -> Json:
 
     Gemini leaves out the id, and wants its other fields back as they came.
     """
-    function = call.get("function") or {}
-    completed = {field: value for field, value in call.items() if field != "index"}
-    completed["id"] = call.get("id") or secrets.token_hex(5)[:9]  # Mistral wants nine characters
-    completed["type"] = "function"
-    completed["function"] = {
-        "name": function.get("name") or "unnamed",
-        "arguments": arguments_of(function) or "{}",
+    name, arguments = function_of(call)
+    call.pop("index", None)
+    return call | {
+        "id": call.get("id") or secrets.token_hex(5)[:9],  # Mistral wants nine characters
+        "type": "function",
+        "function": {"name": name or "unnamed", "arguments": arguments or "{}"},
     }
-    return completed
+
+
+# A streamed message comes in pieces, which the API calls deltas.
+
+
+def streamed_reply(incoming: Incoming, request: Json, on_text: OnText | None) -> Reply | None:
+    """Return the reply in a stream, and show it to `on_text` as it grows.
+
+    Return None if the server named no finish reason, since the reply may then be half of one.
+    """
+    message: Json = {"content": "", "tool_calls": []}
+    usage: Json = {}
+    for chunk in incoming.events():
+        usage = chunk.get("usage") or usage
+        for choice in chunk.get("choices") or []:
+            raise_error_in(choice)
+            incoming.finish_reason = choice.get("finish_reason") or incoming.finish_reason
+            has_grown = add_delta(message, choice.get("delta") or {})
+            if on_text and on_text(message["content"]) and not incoming.finish_reason:
+                return stopped_reply(message["content"], request["messages"], chunk.get("timings"))
+            if has_grown:
+                incoming.restart_clock()
+    if not incoming.finish_reason:
+        return None
+    message["tool_calls"] = whole_calls(message["tool_calls"])
+    return reply_of(message, incoming.finish_reason, usage, request)
+
+
+def add_delta(message: Json, delta: Json) -> bool:
+    """Add a delta to the message so far. Return whether the model has written anything in it."""
+    for field, value in delta.items():
+        if value is None:
+            continue
+        if field in ("content", "refusal", "reasoning_content"):
+            message[field] = message.get(field, "") + text_of(value)
+        elif field == "tool_calls":
+            for piece in value:
+                add_to_calls(message[field], piece)
+        elif field == "reasoning_details":
+            for piece in value:
+                add_reasoning(message.setdefault(field, []), piece)
+        else:
+            message[field] = value
+    return any(value for field, value in delta.items() if field != "role")
+
+
+def add_reasoning(blocks: list[Json], piece: Json) -> None:
+    """Add a piece of OpenRouter's reasoning to the last block, or begin a new block with it.
+
+    Claude signs a whole block, so the block must go back in one piece, with its signature.
+    """
+    last = blocks[-1] if blocks else {}
+    is_same_block = all(last.get(field) == piece.get(field) for field in ("type", "index"))
+    if not is_same_block or "data" in piece:  # encrypted data always comes whole
+        blocks.append(piece)
+        return
+    for field, value in piece.items():
+        if value and field in ("text", "summary"):
+            last[field] = (last.get(field) or "") + value
+        elif value:
+            last[field] = value
+
+
+def add_to_calls(calls: list[Json], piece: Json) -> None:
+    """Add a piece to the newest call that has its index, or begin a new call with it."""
+    index = piece.get("index")
+    candidates = [call for call in calls if index in (None, call["index"])]
+    if candidates and not begins_new_call(piece, candidates[-1]):
+        call = candidates[-1]
+    else:
+        call = {"index": index or 0}
+        calls.append(call)
+
+    name, arguments = function_of(call)
+    more_name, more_arguments = function_of(piece)
+    if more_name != name:  # some servers repeat it in each piece
+        name += more_name
+    call["function"] = {"name": name, "arguments": arguments + more_arguments}
+    for field, value in piece.items():
+        if value:
+            call.setdefault(field, value)  # the id, or Gemini's signature
+
+
+def begins_new_call(piece: Json, call: Json) -> bool:
+    """Return whether a piece begins a new call, although it has the index of an earlier call.
+
+    Gemini gives all its calls the index 0. An id alone does not tell: some servers send none,
+    and some send a new id with every piece.
+    """
+    name, _ = function_of(piece)
+    earlier_name, earlier_arguments = function_of(call)
+    if not name or not earlier_name:
+        return False
+    if isinstance(json_or_text(earlier_arguments), dict):
+        return True  # the earlier call is whole
+    has_new_id = piece.get("id") and piece["id"] != call.get("id")
+    return name != earlier_name and bool(has_new_id or earlier_arguments)
+
+
+def whole_calls(calls: list[Json]) -> list[Json]:
+    """Return the calls of a stream that has ended, without those that only echo another."""
+    kept: list[Json] = []
+    for call in calls:
+        name, arguments = function_of(call)
+        if arguments and not name:
+            # These arguments belong to another call, which must not run without them.
+            raise UnfinishedReply("the stream had arguments that belong to no call")
+        names_so_far = [(earlier["index"], earlier["function"]["name"]) for earlier in kept]
+        repeats_name = not arguments and (call["index"], name) in names_so_far
+        repeats_call = "id" in call and call in kept
+        if name and not repeats_name and not repeats_call:
+            kept.append(call)
+    return kept

@@ -1,4 +1,5 @@
-"""The embedded model: fetching it, converting it, running it and serving it to a class.
+"""The embedded model. Start reading at embedded.py.
 
-Start reading at embedded.py, or at endpoint.py for `reactloop serve`.
+Its file is found (weights.py), downloaded (hub.py) or converted (convert.py), and then it runs in
+llama.cpp (engine.py).
 """

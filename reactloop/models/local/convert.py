@@ -1,33 +1,76 @@
 """Turning SmolLM's published weights into the GGUF file that llama.cpp reads, without PyTorch.
 
 A GGUF file holds the model's sizes, its tokenizer, a table of its tensors, and then their data.
+The tensors are quantised, which means that each weight is stored in fewer bits.
 """
 
+import ctypes
 import json
-import os
+import math
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import gguf
 import numpy as np
+from gguf import GGMLQuantizationType as QuantType
 from numpy.typing import NDArray
+from xllamacpp import xllamacpp as engine
 
 from reactloop.base.progress import progress_bar
-from reactloop.models.local.tensors import Tensor, quantise, tensors_in, type_for
 
 PRE_TOKENIZERS = {"llama": "smollm", "smollm3": "smaug-bpe"}  # by architecture
-MAX_THREADS = 8
+THREADS = 8
+ROWS_AT_ONCE = 256  # the embeddings, read whole, would take 1 GB as floats
+BYTES_PER_WEIGHT = 2  # the publisher's weights are bfloat16
+
+# The gguf package cannot write the types Q4_K and Q6_K. The engine's own C function can, but a
+# wheel may hide it.
+quantise_in_c: Any = getattr(ctypes.CDLL(engine.__file__), "ggml_quantize_chunk", None)
+
+
+@dataclass
+class Tensor:
+    """A matrix or a vector of weights, which stays on disk until its rows are read."""
+
+    name: str  # such as "model.layers.3.mlp.down_proj.weight"
+    shape: list[int]
+    file: Path
+    offset: int
+    quant_type: QuantType
+
+    def quantised_rows(self, first_row: int) -> NDArray[Any]:
+        """Read a batch of rows, and return it in the type in which it will be stored."""
+        width = self.shape[-1]
+        count = min(ROWS_AT_ONCE, math.prod(self.shape[:-1]) - first_row)
+        start = self.offset + BYTES_PER_WEIGHT * first_row * width
+        bits = np.fromfile(self.file, np.uint16, count * width, offset=start)
+        # NumPy has no bfloat16, which is the upper half of a float32.
+        rows = (bits.astype(np.uint32) << 16).view(np.float32).reshape(count, width)
+        if self.quant_type not in (QuantType.Q4_K, QuantType.Q6_K):
+            return gguf.quantize(rows, self.quant_type)
+        packed = np.empty(gguf.quant_shape_to_byte_shape(rows.shape, self.quant_type), np.uint8)
+        quantise_in_c(
+            int(self.quant_type),
+            rows.ctypes,
+            packed.ctypes,
+            ctypes.c_int64(0),  # where to start
+            ctypes.c_int64(count),
+            ctypes.c_int64(width),
+            None,  # no importance matrix
+        )
+        return packed
 
 
 def convert(source: dict[str, Path], target: Path, quantisation: str) -> None:
-    """Write a model to `target`, in Q8_0, Q4_0 or Q4_K_M. `source` holds its files by name."""
-    config = read_json(source["config.json"])
+    """Write a model to `target`, in Q8_0 or Q4_K_M. `source` holds its files by name."""
+    config = json.loads(source["config.json"].read_bytes())
     writer = gguf.GGUFWriter(target, config["model_type"])
     add_sizes(writer, config)
-    add_tokenizer(writer, config, read_json(source["tokenizer.json"]))
-    tokenizer_config = read_json(source["tokenizer_config.json"])
+    add_tokenizer(writer, config, json.loads(source["tokenizer.json"].read_bytes()))
+    tokenizer_config = json.loads(source["tokenizer_config.json"].read_bytes())
     if "chat_template" in tokenizer_config:
         writer.add_chat_template(tokenizer_config["chat_template"])
 
@@ -35,34 +78,26 @@ def convert(source: dict[str, Path], target: Path, quantisation: str) -> None:
     tensors: list[Tensor] = []
     for name, path in source.items():
         if name.endswith(".safetensors"):
-            tensors += tensors_in(path)
-    types = {tensor: type_for(tensor, quantisation, layers) for tensor in tensors}
+            tensors += tensors_in(path, quantisation, layers)
     gguf_names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, layers)
     for tensor in tensors:
-        shape = gguf.quant_shape_to_byte_shape(tensor.shape, types[tensor])
+        shape = gguf.quant_shape_to_byte_shape(tensor.shape, tensor.quant_type)
         name = gguf_names.get_name(tensor.name, try_suffixes=(".weight",)) or tensor.name
-        writer.add_tensor_info(name, shape, np.dtype(np.uint8), int(np.prod(shape)), types[tensor])
+        writer.add_tensor_info(name, shape, np.dtype(np.uint8), math.prod(shape), tensor.quant_type)
 
-    pool = ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1))
-    try:
+    with (
+        closing(writer),
+        ThreadPoolExecutor(THREADS) as pool,
+        progress_bar("Converting", is_long=True) as show,
+    ):
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
-        with progress_bar("Converting") as show:
-            for done, tensor in enumerate(tensors):
-                show(done, len(tensors))
-                parts = pool.map(partial(quantise, tensor, types[tensor]), tensor.row_batches())
-                rows = np.concatenate(list(parts))
-                writer.write_tensor_data(in_rotary_order(rows, tensor, config))
-    finally:
-        pool.shutdown(cancel_futures=True)
-        writer.close()
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    """Return the object in a JSON file."""
-    content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-    return content
+        for done, tensor in enumerate(tensors):
+            show(done, len(tensors))
+            first_rows = range(0, math.prod(tensor.shape[:-1]), ROWS_AT_ONCE)
+            rows = np.concatenate(list(pool.map(tensor.quantised_rows, first_rows)))
+            writer.write_tensor_data(in_rotary_order(rows, tensor, config))
 
 
 def add_sizes(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
@@ -101,6 +136,43 @@ def add_tokenizer(
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
+
+
+def tensors_in(path: Path, quantisation: str, layers: int) -> list[Tensor]:
+    """Return the tensors of a safetensors file: its header's length, a JSON header, then data."""
+    with path.open("rb") as file:
+        header_length = int.from_bytes(file.read(8), "little")
+        header = json.loads(file.read(header_length))
+        data_start = file.tell()
+    header.pop("__metadata__", None)
+    tensors = []
+    for name, entry in header.items():
+        is_vector = len(entry["shape"]) == 1
+        quant_type = QuantType.F32 if is_vector else type_for(name, quantisation, layers)
+        offset = data_start + entry["data_offsets"][0]
+        tensors.append(Tensor(name, entry["shape"], path, offset, quant_type))
+    return tensors
+
+
+def type_for(name: str, quantisation: str, layers: int) -> QuantType:
+    """Return the type in which a matrix is stored.
+
+    Q4_K_M is llama.cpp's mix, as in the ready file: four bits, but six where four would hurt most.
+    """
+    if quantisation == "Q8_0":
+        return QuantType.Q8_0
+    if not quantise_in_c:
+        return QuantType.Q8_0 if "embed" in name else QuantType.Q4_0
+    if "embed" in name:
+        return QuantType.Q6_K
+    if "v_proj" in name or "down_proj" in name:
+        # These get six bits in the first and the last eighth of the layers, and in every third
+        # layer between them.
+        layer = int(name.split(".")[2])
+        eighth = layers // 8
+        if layer < eighth or layer >= 7 * layers // 8 or (layer - eighth) % 3 == 2:
+            return QuantType.Q6_K
+    return QuantType.Q4_K
 
 
 def in_rotary_order(rows: NDArray[Any], tensor: Tensor, config: dict[str, Any]) -> NDArray[Any]:

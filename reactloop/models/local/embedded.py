@@ -2,37 +2,23 @@
 
 import atexit
 import hashlib
-import secrets
 import threading
-from dataclasses import dataclass
-from pathlib import Path
 
 from reactloop.base import settings
 from reactloop.base.messages import Message, Reply, Schema
 from reactloop.base.progress import progress_bar
 from reactloop.models.hosted.compatible import CompatibleModel
-from reactloop.models.local import engine, pinned, weights
-from reactloop.models.local.states import SlotStates
+from reactloop.models.local import pinned, weights
+from reactloop.models.local.engine import PROVIDER, Engine
 from reactloop.models.protocol import Model, OnText
-from reactloop.models.providers import Provider
 
-PROVIDER = Provider("local", "", reply_tokens=320, seconds=3600)
 SLOT = 0
 
-
-@dataclass
-class LoadedModel:
-    """A model that is in memory, and the file that keeps the state of its prompt."""
-
-    server: engine.Server
-    key: str
-    saved_prompt: Path
-    has_read_prompt: bool = False
-
-
-in_memory: dict[str, LoadedModel] = {}  # by FILE.gguf or OWNER/REPO
+# Each model is loaded once in a process. Both of these know it by FILE.gguf or OWNER/REPO.
+engines: dict[str, Engine] = {}
+have_read_prompt: set[str] = set()
 loading_lock = threading.RLock()
-atexit.register(in_memory.clear)  # stop llama.cpp's threads before Python begins to shut down
+atexit.register(engines.clear)  # stop llama.cpp's threads before Python begins to shut down
 
 
 class EmbeddedModel(Model):
@@ -61,21 +47,24 @@ class EmbeddedModel(Model):
         The prompt is read alone, so that the file holds no question.
         """
         with loading_lock:
-            loaded = load(self.address)
-            if loaded.has_read_prompt:
+            if self.address in have_read_prompt:
                 return
-            states = SlotStates(loaded.server.listening_address, loaded.key)
-            states.restore(SLOT, loaded.saved_prompt)
+            engine = self.load()
+            # A state fits only the very file that it was made with.
+            identity = f"{engine.path.resolve()} {engine.path.stat().st_mtime_ns}"
+            file = engine.folder / f"{hashlib.sha256(identity.encode()).hexdigest()[:16]}.bin"
+            engine.restore(SLOT, file)
             with progress_bar("Reading the prompt") as show:
-                states.read_and_save(SLOT, {"messages": prompt}, loaded.saved_prompt, show)
-            loaded.has_read_prompt = True
+                engine.read_and_save(SLOT, {"messages": prompt}, file, show)
+            have_read_prompt.add(self.address)
 
     def delay(self) -> str:
         """Return which of its three waits the model is in, or "" if it is ready."""
-        loaded = in_memory.get(self.address)
-        if loaded:
-            return "" if loaded.has_read_prompt else "The model is reading the prompt…"
-        if weights.is_file_name(self.address) or weights.file_of(self.address).exists():
+        if self.address in have_read_prompt:
+            return ""
+        if self.address in engines:
+            return "The model is reading the prompt…"
+        if weights.file_of(self.address).exists():
             return "The model is loading…"
         return "The model is downloading. This happens once, and the terminal shows the progress…"
 
@@ -85,24 +74,16 @@ class EmbeddedModel(Model):
 
     def client(self) -> CompatibleModel:
         """Load the model, and return a client for its server."""
-        loaded = load(self.address)
-        url = f"{loaded.server.listening_address}/v1"
-        return CompatibleModel(PROVIDER, url, loaded.key, self.address, self.temperature)
+        engine = self.load()
+        url = f"{engine.address}/v1"
+        return CompatibleModel(PROVIDER, url, engine.key, self.address, self.temperature)
 
-
-def load(source: str) -> LoadedModel:
-    """Return the model for FILE.gguf or OWNER/REPO. Each model is loaded once in a process."""
-    with loading_lock:
-        if source not in in_memory:
-            path = engine.model_file(source)
-            key = secrets.token_hex(16)
-            folder = settings.folder("prompts")
-            server = engine.start(
-                path, key, slot_save_path=f"{folder}/", n_predict=PROVIDER.reply_tokens
-            )
-            # A state fits only the very file that it was made with.
-            identity = hashlib.sha256(f"{path.resolve()} {path.stat().st_mtime_ns}".encode())
-            in_memory[source] = LoadedModel(
-                server, key, folder / f"{identity.hexdigest()[:16]}.bin"
-            )
-        return in_memory[source]
+    def load(self) -> Engine:
+        """Return the model's engine, and start it if this process has not done so yet."""
+        with loading_lock:
+            if self.address not in engines:
+                folder = settings.folder("prompts")
+                engines[self.address] = Engine(
+                    self.address, folder, n_predict=PROVIDER.reply_tokens
+                )
+            return engines[self.address]

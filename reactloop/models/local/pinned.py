@@ -26,7 +26,6 @@ class Weights:
     files: list[File]
     quantisation: str
     converted_bytes: int
-    conversion_time: str
 
 
 def files_in(repo: str, commit: str, table: str) -> list[File]:
@@ -75,19 +74,16 @@ WEIGHTS = {
         files_in(DEFAULT, "fcdab600285a1a9288ed2b08a38e2499bb9cca79", DEFAULT_TABLE),
         quantisation="Q4_K_M",
         converted_bytes=1_920_000_000,
-        conversion_time="a few minutes",
     ),
     SMALLER: Weights(
         files_in(SMALLER, "31b70e2e869a7173562077fd711b654946d38674", SMALLER_TABLE),
         quantisation="Q8_0",
         converted_bytes=1_830_000_000,
-        conversion_time="about a minute",
     ),
     SMALLEST: Weights(
         files_in(SMALLEST, "12fd25f77366fa6b3b4b768ec3050bf629380bac", SMALLEST_TABLE),
         quantisation="Q8_0",
         converted_bytes=150_000_000,
-        conversion_time="a few seconds",
     ),
 }
 ENCODER_FILES = files_in(ENCODER, "751bff37182d3f1213fa05d7196b954e230abad9", ENCODER_TABLE)

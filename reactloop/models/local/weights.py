@@ -20,47 +20,45 @@ def is_file_name(source: str) -> bool:
     return source.lower().endswith(".gguf")
 
 
-def file_of(repo: str) -> Path:
-    """Return the path at which a repository's model is kept, once it is downloaded."""
-    return settings.folder("models") / f"{repo.replace('/', '--')}.gguf"
+def file_of(source: str) -> Path:
+    """Return the path of FILE.gguf, or the path at which the model of OWNER/REPO is kept."""
+    if is_file_name(source):
+        return Path(source).expanduser()
+    return settings.folder("models") / f"{source.replace('/', '--')}.gguf"
 
 
 def find(source: str) -> Path:
     """Return the GGUF file for FILE.gguf or OWNER/REPO. Download it if it is not here yet."""
+    target = file_of(source)
+    if target.is_file():
+        return target
     if is_file_name(source):
-        path = Path(source).expanduser()
-        if not path.is_file():
-            raise ModelError(
-                f"There is no model file {source}. Correct REACT_MODEL=local:FILE.gguf."
-            )
-        return path
+        problem = f"There is no model file {source}. Correct REACT_MODEL=local:FILE.gguf."
+        raise ModelError(settings.with_origins(problem))
     try:
-        target = file_of(source)
-        if not target.exists():
-            fetch_once(source, target)
-    except hub.Gated:
-        raise  # its message has advice of its own
-    except hub.Refused as error:
+        fetch_once(source, target)
+    except (OSError, hub.Refused) as error:  # the errors of requests are OSErrors
+        cause = shorten(settings.without_keys(str(error)), 160).rstrip(".")
+        advice = settings.with_origins(advice_for(error, source))
         raise ModelError(
-            f"{error} Check the name in REACT_MODEL. "
-            "If the model is private, set HF_TOKEN to a valid token."
-        ) from None
-    except (OSError, ValueError) as error:  # the errors of requests are among these
-        cause = shorten(settings.without_keys(str(error)), 160)
-        raise ModelError(
-            f"Cannot fetch the model {source}: {cause}. {advice_for(error)}, then run again: "
-            f"the download resumes. {USE_A_KEY}"
+            f"Cannot fetch the model {source}: {cause}. {advice} {USE_A_KEY}"
         ) from None
     return target
 
 
-def advice_for(error: Exception) -> str:
+def advice_for(error: Exception, repo: str) -> str:
     """Return what the user can do about a failed download."""
+    if isinstance(error, hub.Refused) and repo in pinned.WEIGHTS:  # its name is surely right
+        return "Your network may block the hub. Try another network, or a mirror in HF_ENDPOINT."
+    if isinstance(error, hub.Refused):
+        return f"Check the name in REACT_MODEL. If the model is private: {hub.access().key_advice}"
     if "CERTIFICATE_VERIFY_FAILED" in str(error) or "SSL_CERT_FILE" in str(error):
-        return "The hub's certificate is not trusted: set SSL_CERT_FILE to your proxy's certificate"
+        return (
+            "The hub's certificate is not trusted: set SSL_CERT_FILE to your proxy's certificate."
+        )
     if retry.status_of(error) == 429:
-        return "The hub limits requests from your address: wait, or set HF_TOKEN"
-    return "Check the network and the free space in REACT_HOME"
+        return "The hub limits requests from your address: wait, or set HF_TOKEN."
+    return "Check the network and the free disk space, then run again: the download resumes."
 
 
 def fetch_once(repo: str, target: Path) -> None:
@@ -73,8 +71,6 @@ def fetch_once(repo: str, target: Path) -> None:
         lock.acquire()
     try:
         if not target.exists():
-            for abandoned in target.parent.glob(f"{target.name}.*.part"):
-                abandoned.unlink()
             fetch(repo, target)
     finally:
         lock.release()
@@ -99,8 +95,10 @@ def fetch(repo: str, target: Path) -> None:
     if weights and not target.exists():
         from reactloop.models.local.convert import convert
 
+        for abandoned in target.parent.glob(f"{target.name}.*.part"):  # by a run that was killed
+            abandoned.unlink()
         paths = download(weights.files, folder, weights.converted_bytes)
-        say(f"Converting it for llama.cpp. This takes {weights.conversion_time}, once.")
+        say("Converting it for llama.cpp. This happens once, and may take a few minutes.")
         with replacing(target) as draft:
             convert(paths, draft, weights.quantisation)
     shutil.rmtree(folder)
@@ -116,7 +114,7 @@ def download(files: list[pinned.File], folder: Path, extra_bytes: int = 0) -> di
             f"The model needs {room}. Free some, or set REACT_HOME to another disk. {USE_A_KEY}"
         )
     say(f"First use: downloading {files[0].repo}, {size / 1e9:.1f} GB. It needs {room}.")
-    return {file.name: hub.download(file, folder) for file in files}
+    return {file.name: hub.download(file, folder, is_long=True) for file in files}
 
 
 def say(text: str) -> None:

@@ -1,12 +1,11 @@
 """Which slot a request gets, which part of it is the prompt, and how many states are kept."""
 
-import os
+from types import SimpleNamespace
 
 import pytest
 
-from reactloop.models.local import shared_prompts
-from reactloop.models.local.shared_prompts import SharedPrompts, prompt_of
-from reactloop.models.local.slots import SlotPool
+from reactloop.serve import slots
+from reactloop.serve.slots import SharedPrompts, SlotPool, prompt_of
 
 
 def test_each_conversation_keeps_a_slot_of_its_own():
@@ -32,10 +31,10 @@ def test_a_prompt_never_takes_in_a_question():
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_STATES", 3), ("MAX_STATE_BYTES", 35)])
 def test_the_longest_unused_states_are_deleted(tmp_path, monkeypatch, limit, value):
-    monkeypatch.setattr(shared_prompts, limit, value)
-    for number in range(6):
-        file = tmp_path / f"{number}.bin"
+    monkeypatch.setattr(slots, limit, value)
+    prompts = SharedPrompts(SimpleNamespace(folder=tmp_path))
+    for name in "abcade":
+        file = tmp_path / f"{name}.bin"
         file.write_bytes(bytes(10))
-        os.utime(file, (number, number))
-    SharedPrompts(None, tmp_path).delete_oldest()
-    assert sorted(file.stem for file in tmp_path.iterdir()) == ["3", "4", "5"]
+        prompts.mark_as_used(file)
+    assert sorted(file.stem for file in tmp_path.iterdir()) == ["a", "d", "e"]

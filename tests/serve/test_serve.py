@@ -8,10 +8,12 @@ from types import SimpleNamespace
 import pytest
 import requests
 
+from reactloop import serve as endpoint
 from reactloop.models import load_model
-from reactloop.models.local import endpoint, engine, pinned, shared_prompts
-from reactloop.models.local.proxy import Proxy
+from reactloop.models.local import engine, pinned
 from reactloop.models.protocol import PROMPT_HEADER
+from reactloop.serve import slots
+from reactloop.serve.proxy import Proxy
 
 KEY = "the-class-key"
 STUDENTS = 8
@@ -38,13 +40,13 @@ def served(home):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REACT_HOME", str(home))
         patch.setattr(endpoint, "Proxy", WatchedProxy)
-        patch.setattr(engine, "CONTEXT_TOKENS", 1024)
+        patch.setattr(endpoint, "CONTEXT_TOKENS", 1024)
         patch.setattr(engine, "start", lambda *a, **k: start(*a, endpoint_metrics=True, **k))
         thread = threading.Thread(target=serve)
         thread.start()
         is_serving.wait()
     (proxy,) = proxies
-    folder = proxy.prompts.folder
+    folder = proxy.engine.folder
     yield SimpleNamespace(url=f"http://127.0.0.1:{proxy.server_port}", proxy=proxy, folder=folder)
     proxy.shutdown()
     thread.join()
@@ -57,8 +59,8 @@ def post(url, body, key=KEY, **headers):
 
 def tokens_read(served):
     """By the engine's own count, so that reading ahead is counted too."""
-    headers = {"Authorization": f"Bearer {served.proxy.engine_key}"}
-    text = requests.get(f"{served.proxy.engine_address}/metrics", headers=headers).text
+    headers = {"Authorization": f"Bearer {served.proxy.engine.key}"}
+    text = requests.get(f"{served.proxy.engine.address}/metrics", headers=headers).text
     return float(re.search(r"^llamacpp:prompt_tokens_total (\S+)", text, re.MULTILINE)[1])
 
 
@@ -127,7 +129,7 @@ def test_a_saved_state_holds_no_question(served, prompt_length):
 
 
 def test_an_edited_prompt_is_read_from_the_edit_and_few_states_are_kept(served, monkeypatch):
-    monkeypatch.setattr(shared_prompts, "MAX_STATES", 2)
+    monkeypatch.setattr(slots, "MAX_STATES", 2)
     ask(served, [prompt_about("Chile")[0], user("Hi.")])
     before = tokens_read(served)
     for number in range(4):
@@ -150,7 +152,7 @@ def test_a_slot_keeps_nothing_of_its_last_conversation(served, prompt):
 def test_a_client_cannot_save_or_restore_a_slot(served, path):
     body = {"filename": "mine.bin"}
     assert post(served.url + path, body).status_code == 404
-    assert post(f"{served.proxy.engine_address}/slots/0?action=save", body).status_code == 401
+    assert post(f"{served.proxy.engine.address}/slots/0?action=save", body).status_code == 401
     assert not (served.folder / "mine.bin").exists()
 
 
