@@ -53,3 +53,10 @@ def test_a_saved_run_is_neither_read_nor_listed():
         save(name, "question,answer")
     names = [file.name for file in questions.files_in(Path())]
     assert names == ["a.xlsx", "b.tsv", "Quiz.CSV", "set.json"]
+
+
+def test_only_a_bare_name_is_a_shipped_set():
+    assert len(questions.load("rules")) == 20
+    for missing in ("week1/rules", "./rules", Path("week1/rules")):
+        with pytest.raises(InputError, match=r"(?i)no such file"):
+            questions.load(missing)
