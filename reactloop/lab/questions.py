@@ -104,7 +104,7 @@ def file_records(name: str) -> Iterator[Record]:
             'the agent\'s own. Choose a file with the columns "question" and "answer".'
         )
     text = FENCE.sub(r"\1", sheet.text)
-    if re.match(r"\s*\[?\s*\{", text):
+    if re.match(r"\s*\[?\s*\{", text) or path.suffix.lower() in (".json", ".jsonl"):
         return json_records(text, name)
     return table_records(sheet, name, may_split=path.suffix.lower() != ".xlsx")
 
