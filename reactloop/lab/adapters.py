@@ -23,7 +23,9 @@ ONLY_FOR_SHOW = ("verbose", "on_step")  # an agent that lacks these options runs
 
 def adapted(agent: Agent) -> AgentFunction:
     """Return the agent as a function with the parameters of react_agent."""
-    owner = getattr(agent, "__self__", agent)
+    if isinstance(agent, ReActAgent):
+        return as_function(agent)
+    owner = getattr(agent, "__self__", None)
     return as_function(owner) if isinstance(owner, ReActAgent) else agent
 
 

@@ -36,7 +36,7 @@ def fingerprint_of(
         prompt = read_prompt(prompt)[1]
     tools = options.get("tools", adapters.tools_of(agent) or lesson.get("TOOLS", []))
     if model is None:  # the agent may load the default model by itself
-        server = [settings.get("REACT_MODEL"), settings.get("OPENAI_BASE_URL")]
+        server: object = [settings.get("REACT_MODEL"), settings.get("OPENAI_BASE_URL")]
     else:
         is_a_file = model.address.lower().endswith(".gguf")
         server = cached.state_of(Path(model.address)) if is_a_file else model.address

@@ -91,7 +91,7 @@ class Study:
         # The embedded model is slow, and serves one run at a time.
         self.is_embedded = model is not None and model.name.startswith("local:")
         self.jobs = 1 if self.is_embedded else jobs
-        shared = {"llm": model, "max_steps": max_steps}
+        shared: dict[str, Any] = {"llm": model, "max_steps": max_steps}
         if tools is not None:
             shared["tools"] = list(tools)
 
