@@ -174,10 +174,10 @@ def mark(given: Namespace) -> None:
 
 def serve(given: Namespace) -> None:
     """Offer the embedded model as an OpenAI-compatible endpoint."""
-    from reactloop.models.local import endpoint
+    from reactloop.serve import serve as start_server
 
     port = DEFAULT_PORT if given.port is None else given.port
-    endpoint.serve(given.model, given.host, port, given.key, given.students)
+    start_server(given.model, given.host, port, given.key, given.students)
 
 
 def mcp(given: Namespace) -> None:
