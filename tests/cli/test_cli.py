@@ -133,9 +133,9 @@ def test_the_chat_remembers_and_survives_a_model_error(endpoint, command):
 
 
 def test_the_chat_without_the_memory_extra(command, monkeypatch):
-    monkeypatch.setitem(sys.modules, "chromadb", None)
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
     shown = " ".join(command("chat", typed="/memory\n").split())
-    assert 'The "memory" extra is not installed. Run: pip install "chromadb' in shown
+    assert 'The "memory" extra is not installed' in shown
 
 
 def test_a_clone_that_was_never_installed_gets_an_extra_from_itself(monkeypatch):
