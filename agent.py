@@ -166,8 +166,9 @@ def check_call(run: Run, name: str | None) -> Fault | None:
     if name not in run.tools:
         problem = f"Error: there is no tool named {name}. The tools are: {run.tools.names}."
         return Fault("unknown_tool", f"{problem} Use one of those, or answer from what you have.")
+    # A tool may act, so a second call may do harm. @register_tool(polls=True) allows repeats.
     earlier = repeated(run)  # the step that made this same call, unless a retry could help
-    if earlier:  # the tool may act, so twice may do harm. @register_tool(polls=True) allows it
+    if earlier:
         problem = f"You already made this call, and it gave: {str(earlier.observation)[:200]}"
         return Fault("repeat", f"{problem}\nIt was not run again. Go on with what you have.")
     verdict = run.approval()  # what approve(name, argument) returns; with no `approve`, True

@@ -38,8 +38,10 @@ class Tidied(Reply):
 
 def untouched(reply: Reply) -> Tidied:
     """Return the reply just as the model wrote it."""
-    answers = [label.start for label in find_labels(reply) if label.kind == "answer"]
-    _, invented = section(reply[: min(answers, default=0)], "observation")
+    invented = ""
+    if OBSERVATION.search(reply):
+        answers = [label.start for label in find_labels(reply) if label.kind == "answer"]
+        _, invented = section(reply[: min(answers, default=0)], "observation")
     return Tidied(**vars(reply), original=reply.strip() or EMPTY_REPLY, invented=invented)
 
 
