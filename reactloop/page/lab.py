@@ -143,10 +143,9 @@ class LabPage:
         if tab.pairs.shown:
             errors += [column.trace.error for column in tab.pairs.shown.columns]
         rules = kept_rules = rules_of(draft.text)
-        changes, changes_on_disk = [], []
+        changes, file_text = [], draft.base
         try:
             file_text = project.file_text()
-            changes_on_disk = differences.edits(draft.base or "", file_text)
             usual, edited = project.sides(file_text, draft)
             changes = differences.changes(usual, edited)
             kept_rules = rules_of(edited.setup.prompt or "")
@@ -165,7 +164,7 @@ class LabPage:
             rules=rules,
             kept=[switch_name(rule) for rule in kept_rules],
             changes=changes,
-            changes_on_disk=changes_on_disk,
+            file_text=file_text,
             switch_name=switch_name,
             differences=differences,
         )

@@ -64,7 +64,7 @@ class Measurement:
     def estimate(self, draft: Draft) -> str:
         """Say what would be compared, what that can show, and how long it should take."""
         comparison, changes = self.plan(self.project.file_text(), draft)
-        return f"Start compares prompt.md with this: {changes}.\n{comparison.forecast()}"
+        return f"One side is prompt.md, and the other is run {changes}.\n{comparison.forecast()}"
 
     def start(self, file_text: str, draft: Draft) -> None:
         """Start a measurement in a thread. It takes over the saved runs of an unfinished one."""

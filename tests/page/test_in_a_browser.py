@@ -52,7 +52,7 @@ def test_run_fork_and_measure_in_both_modes_and_at_both_widths(context, endpoint
     left, right = page.locator("#left"), page.locator("#right")
     page.get_by_label("2. Arithmetic").uncheck()
     ask(page, "6 * 7?")
-    expect(page.get_by_text("Question: 6 * 7?").first).to_be_visible()
+    expect(left).to_contain_text('calculate("6 * 7")')
     left.get_by_text("What the model was sent").click()
     is_opened.set()
     expect(page.locator("#status")).to_have_text("Done.")

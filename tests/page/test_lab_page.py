@@ -267,6 +267,14 @@ def test_a_prompt_that_cannot_run_is_not_saved_or_measured(text, endpoint):
     assert endpoint.received == []
 
 
+def test_any_change_of_the_file_under_an_edit_offers_to_replace_it():
+    tab = Tab().send(text=f"{PROMPT}3. Tone: be kind.\n")
+    save("prompt.md", f"{PROMPT}\n")
+    assert "Not saved" in tab.save()
+    assert "Replace prompt.md" in tab["problems"]
+    assert tab.press("overwrite")["problems"] == ""
+
+
 def test_a_deleted_prompt_is_explained_and_can_be_written_again():
     tab = Tab()
     Path("prompt.md").unlink()

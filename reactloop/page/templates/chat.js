@@ -14,8 +14,10 @@ async function update(press) {
       setQuestion(`${press.question} ${byId("question").value}`.trim());
     }
   }
-  browser = answer.browser;
-  write("localStorage", "reactloop-browser", browser);
+  if (!read("localStorage", "reactloop-browser")) {
+    browser = answer.browser;
+    write("localStorage", "reactloop-browser", browser);
+  }
 
   const log = byId("log");
   const isAtEnd = !log || log.scrollHeight - log.scrollTop - log.clientHeight < 40;

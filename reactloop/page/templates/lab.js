@@ -39,6 +39,8 @@ async function update(press) {
   }
   for (const box of document.querySelectorAll("#switches input")) box.checked = box.defaultChecked;
   if (isOpening) scrollToRules(byId("text"));
+  // New runs begin in sight, also on a tablet, where they stand below the editor.
+  if (["run", "experiment"].includes(press.action)) byId("experiments").scrollIntoView();
   return answer;
 }
 
