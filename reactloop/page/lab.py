@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from reactloop.base.errors import InputError
 from reactloop.lab import differences
-from reactloop.lab.experiments import Experiment, all_experiments
+from reactloop.lab.recordings import Experiment, all_experiments
 from reactloop.models import LLM
 from reactloop.page.measuring import Measurement
 from reactloop.page.pairs import Pairs

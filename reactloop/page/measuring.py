@@ -9,8 +9,9 @@ from pydantic import BaseModel, ValidationError
 from reactloop.base import settings, threads
 from reactloop.base.errors import InputError
 from reactloop.base.files import read_text, write_text
-from reactloop.lab import differences
-from reactloop.lab.comparison import Comparison
+from reactloop.lab.differences import named
+from reactloop.lab.evaluation import Comparison
+from reactloop.lab.folders import FINISHED
 from reactloop.models import load_model
 from reactloop.page.project import Draft, Project
 from reactloop.page.traces import Trace, error_text
@@ -42,35 +43,34 @@ class Measurement:
         """Return the file in which the Record is kept."""
         return settings.folder("evaluations", keep=True) / f"page-{self.project.id}.json"
 
-    def plan(self, file_text: str, draft: Draft) -> tuple[Comparison, str]:
-        """Return the comparison of a prompt with its edit, and what differs. No model runs yet."""
+    def plan(self, file_text: str, draft: Draft) -> Comparison:
+        """Return the comparison of a prompt with its edit. No model runs yet."""
         if draft.source not in self.project.question_sets():
             raise InputError(f"This folder has no question file {draft.source}. Choose another.")
         limit = draft.limit.strip() or "0"
         if not limit.isdecimal():
             raise InputError('"Only the first" takes a whole number. Leave it empty for all.')
-        agent = self.project.load_code()
-        sides = self.project.sides(file_text, draft)
-        comparison = Comparison(
-            agent,
+        return Comparison(
+            self.project.load_code(),
             draft.source,
-            {s.label: s.setup for s in sides},
+            *self.project.sides(file_text, draft),
             llm=self.project.llm,
             limit=int(limit) or None,
             resume=True,
         )
-        return comparison, differences.named(differences.changes(*sides))
 
     def estimate(self, draft: Draft) -> str:
         """Say what would be compared, what that can show, and how long it should take."""
-        comparison, changes = self.plan(self.project.file_text(), draft)
+        comparison = self.plan(self.project.file_text(), draft)
+        changes = named(comparison.changes)
         return f"One side is prompt.md, and the other is run {changes}.\n{comparison.forecast()}"
 
     def start(self, file_text: str, draft: Draft) -> None:
         """Start a measurement in a thread. It takes over the saved runs of an unfinished one."""
         if self.is_running:
             raise InputError("A measurement is running. Stop it before you start another.")
-        comparison, changes = self.plan(file_text, draft)
+        comparison = self.plan(file_text, draft)
+        changes = named(comparison.changes)
         record = Record(file_text=file_text, draft=draft, changes=changes, folder=comparison.folder)
         write_text(self.record_file(), settings.without_keys(record.model_dump_json()))
         self.record, self.comparison, self.trace = record, comparison, Trace("")
@@ -92,7 +92,7 @@ class Measurement:
     @property
     def is_finished(self) -> bool:
         """Return whether every run was made, and none failed."""
-        return self.record is not None and (self.record.folder / "finished").exists()
+        return self.record is not None and (self.record.folder / FINISHED).exists()
 
     @property
     def report_file(self) -> Path | None:

@@ -9,7 +9,7 @@ from reactloop.base import threads
 from reactloop.base.errors import InputError
 from reactloop.lab import adapters, differences, forking
 from reactloop.lab.differences import Change, MarkedStep, Side
-from reactloop.lab.experiments import Experiment
+from reactloop.lab.recordings import Experiment
 from reactloop.models import LLM, load_model
 from reactloop.page.project import Draft, Project
 from reactloop.page.traces import Trace
@@ -118,8 +118,8 @@ class Pairs:
         changes = differences.changes(usual, edited)
 
         def column_for(side: Side, changes: list[Change]) -> Column:
-            options = {"prompt": side.setup.prompt, "tools": side.setup.tools, "verbose": False}
-            job = partial(adapters.call, agent, draft.question, llm=self.project.llm, **options)
+            options = {"llm": self.project.llm, "verbose": False, **side.options}
+            job = partial(adapters.call, agent, draft.question, **options)
             return Column(side.label, Trace(draft.question), job, side.parts, changes)
 
         columns = [column_for(usual, [])]

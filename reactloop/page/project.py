@@ -56,7 +56,7 @@ class Project:
 
     def __init__(self, llm: LLM) -> None:
         self.llm = llm
-        # The browser keeps a draft for each folder, and the server a measurement.
+        # Browsers have stored each folder's draft under this id, so it must not change.
         self.id = hashlib.sha256(json.dumps(str(Path.cwd())).encode()).hexdigest()[:16]
         self.load_code()
         self.code_times: list[int] = []

@@ -6,12 +6,13 @@ import threading
 from pathlib import Path
 
 import pytest
-from loopback import act, failure, save
+from loopback import ROOT, act, failure, save
 from pages import PROMPT, obedient, texts, until
 
 from reactloop import ScriptedModel
+from reactloop.lab.recordings import all_experiments
 from reactloop.models.protocol import Model
-from reactloop.page import traces
+from reactloop.page import lab, traces
 from reactloop.page.lab import LabPage
 
 ARITHMETIC = "Arithmetic: let calculate do it."
@@ -68,6 +69,18 @@ def test_it_opens_on_a_recorded_pair_that_fits_the_question_and_the_switches():
     assert "Recorded on" in tab["right"]
     assert "It guesses." in tab["lesson"]
     assert "recording" in tab["status"]
+
+
+def test_each_shipped_experiment_on_the_page_can_be_repeated_live(monkeypatch):
+    monkeypatch.setattr(lab, "all_experiments", all_experiments)
+    save("prompt.md", (ROOT / "prompt.md").read_text("utf-8"))
+    tab = Tab()
+    assert tab.page.experiments
+    for name, experiment in tab.page.experiments.items():
+        tab.press("experiment", name=name)
+        assert set(experiment.runs()[0].tool_calls) <= set(tab.page.project.tools)
+        assert "without" in tab["changes"]
+        assert "Step 1" in tab["right"]
 
 
 def test_a_returning_tab_gets_no_recording_of_another_question():
