@@ -27,7 +27,6 @@ WEIGHT_OF_WORDS = 2  # beside 1 for meaning. At equal weights, hits on exact nam
 RANK_OFFSET = 2  # the smaller it is, the more a first place counts
 LEAST_SIMILARITY = 0.3  # unrelated texts score below about 0.2
 MAX_PASSAGES = 100_000  # a larger folder is searched by its words alone
-MANY_PASSAGES = 500  # to embed more takes long enough that the user is told
 NOTES_CHARS = 320  # of an observation
 # The weights are for the title, the text, the neighbouring passages and the words of the path.
 BEST_PASSAGES = "SELECT rowid FROM passages(?) ORDER BY bm25(passages, 2, 1, 0.25, 2) LIMIT ?"
@@ -142,11 +141,8 @@ def embed_passages(index: sqlite3.Connection, source: Path) -> vectors.Collectio
         db.execute("CREATE TABLE IF NOT EXISTS vectors(key PRIMARY KEY, vector)")
         known = dict(db.execute("SELECT key, vector FROM vectors"))
         new = {key: texts[rowid] for rowid, key in keys.items() if key not in known}
-        if len(new) > MANY_PASSAGES:
-            announce("index", f"reading {len(new):,} passages for their meaning, once")
-        for key, text in new.items():
-            known[key] = vectors.embed(text)
-            db.execute("REPLACE INTO vectors VALUES (?, ?)", [key, known[key]])
+        known.update(zip(new, vectors.embed_all(list(new.values())), strict=True))
+        db.executemany("REPLACE INTO vectors VALUES (?, ?)", [(key, known[key]) for key in new])
         for unused_key in known.keys() - keys.values():
             db.execute("DELETE FROM vectors WHERE key = ?", [unused_key])
     return vectors.Collection({rowid: known[key] for rowid, key in keys.items()})

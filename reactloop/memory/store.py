@@ -125,8 +125,10 @@ class Memory:
         if not chroma.databases(folder):
             return
         with FileLock(f"{folder}.lock"):  # the earlier releases take this lock too
-            rows = [(*entry, vectors.embed(entry[0])) for entry in chroma.entries(folder)]
-            db.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", rows)
+            entries = chroma.entries(folder)
+            embedded = vectors.embed_all([text for text, _session, _added in entries])
+            for entry, vector in zip(entries, embedded, strict=True):
+                db.execute("INSERT OR IGNORE INTO entries VALUES (?, ?, ?, ?)", [*entry, vector])
             db.commit()
             chroma.delete(folder)
 

@@ -4,7 +4,7 @@ The encoder is all-MiniLM-L6-v2. It is downloaded on first use.
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,10 +14,12 @@ from filelock import FileLock
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError
+from reactloop.base.notes import announce
 from reactloop.base.text import shorten
 from reactloop.models.local import pinned
 
 MAX_TOKENS = 256  # the encoder was trained on no longer texts, so the rest is cut off
+MANY_TEXTS = 500  # these take about five seconds
 DIMENSIONS = 384
 NUMBER_TYPE = "<f4"  # floats of four bytes, in the same byte order on every machine
 
@@ -89,6 +91,13 @@ def embed(text: str) -> bytes:
     token_vectors = session.run(None, inputs)[0][0]
     vector = token_vectors.mean(axis=0)
     return bytes((vector / np.linalg.norm(vector)).astype(NUMBER_TYPE))
+
+
+def embed_all(texts: Sequence[str]) -> list[bytes]:
+    """Return the vector of each text. If that takes long, say so."""
+    if len(texts) > MANY_TEXTS:
+        announce("index", f"reading {len(texts):,} passages for their meaning, once")
+    return [embed(text) for text in texts]
 
 
 class Collection(Generic[Key]):

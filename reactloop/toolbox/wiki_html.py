@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice, zip_longest
 
 import lxml.html
 from lxml.html import HtmlElement
@@ -141,58 +142,34 @@ def read_table(element: HtmlElement, heading: str) -> Table:
     """Return a table. Its header is made of the rows at the top that have only <th> cells."""
     header_rows: list[list[str]] = []
     rows: list[list[str]] = []
-    spanning: dict[int, tuple[str, int]] = {}
-    for row in element.xpath("tr|*/tr"):
-        cells = row.xpath("th|td")
-        texts = row_texts(cells, spanning)
+    html_rows = [row.xpath("th|td") for row in element.xpath("tr|*/tr")]
+    for cells, texts in zip(html_rows, grid_of(html_rows), strict=True):
         if not any(texts):
             continue
         if not rows and all(cell.tag == "th" for cell in cells):
             header_rows.append(texts)
         else:
             rows.append(texts)
-    return Table(heading, merge_header_rows(header_rows), rows)
 
-
-def row_texts(cells: list[HtmlElement], spanning: dict[int, tuple[str, int]]) -> list[str]:
-    """Return a row's text for each column. A cell that spans several places is in each of them.
-
-    `spanning` holds the cells that reach down from the rows above: for a column, the text and the
-    number of rows that are left. It is updated for the next row.
-    """
-    texts = {}
-    for column, (text, rows_left) in list(spanning.items()):
-        texts[column] = text
-        if rows_left > 1:
-            spanning[column] = (text, rows_left - 1)
-        else:
-            del spanning[column]
-
-    column = 0
-    for cell in cells:
-        text = text_of(cell)
-        rows_below = span(cell, "rowspan") - 1
-        for _ in range(min(span(cell, "colspan"), MAX_COLUMNS)):
-            while column in texts:
-                column += 1
-            texts[column] = text
-            if rows_below:
-                spanning[column] = (text, rows_below)
-
-    width = min(max(texts, default=-1) + 1, MAX_COLUMNS)
-    return [texts.get(column, "") for column in range(width)]
-
-
-def merge_header_rows(header_rows: list[list[str]]) -> list[str]:
-    """Return one name for each column: "Gross" above "Home" becomes "Gross Home"."""
     # A row with the same text in every column is the table's title.
-    rows = [row for row in header_rows if len(set(row)) > 1] or header_rows
-    width = max((len(row) for row in rows), default=0)
-    header = []
-    for column in range(width):
-        names = [row[column] for row in rows if column < len(row)]
-        header.append(" ".join(dict.fromkeys(names)))
-    return header
+    header_rows = [row for row in header_rows if len(set(row)) > 1] or header_rows
+    # "Gross" above "Home" becomes "Gross Home".
+    columns = zip_longest(*header_rows, fillvalue="")
+    return Table(heading, [" ".join(dict.fromkeys(names)).strip() for names in columns], rows)
+
+
+def grid_of(html_rows: list[list[HtmlElement]]) -> Iterator[list[str]]:
+    """Yield each row's text for each column. A cell that spans several places is in each."""
+    grid: list[dict[int, str]] = [{} for _ in html_rows]
+    for number, cells in enumerate(html_rows):
+        row = grid[number]  # cells from above may have filled some of its columns
+        free_columns = (column for column in range(MAX_COLUMNS) if column not in row)
+        for cell in cells:
+            text = text_of(cell)
+            for column in islice(free_columns, span(cell, "colspan")):
+                for spanned_row in grid[number : number + span(cell, "rowspan")]:
+                    spanned_row[column] = text
+        yield [row.get(column, "") for column in range(max(row, default=-1) + 1)]
 
 
 def span(cell: HtmlElement, attribute: str) -> int:

@@ -1,6 +1,7 @@
 """A library follows its files, and says what it could not read."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -142,3 +143,23 @@ def test_two_folders_in_one_agent(monkeypatch):
     assert staff.data_source == Path("hr").resolve()
     with pytest.raises(InputError, match="cannot be a tool's name"):
         documents_tool("hr", name="staff rules")
+
+
+def test_searches_and_edits_at_the_same_time():
+    save("notes/a.md", "The boiler is new.")
+    search = documents_tool("notes")
+
+    def write_and_find(number):
+        save(f"notes/{number}.md", f"Locker{number} is free.")
+        return search(f"Locker{number}")
+
+    with ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(write_and_find, range(30)))
+    assert found == [f"{number}.md: Locker{number} is free." for number in range(30)]
+
+
+def test_a_file_that_fails_halfway_is_not_half_indexed(monkeypatch):
+    monkeypatch.setenv("REACT_LIBRARY", "pages.jsonl")
+    save("pages.jsonl", '{"title": "Owls", "text": "They hoot."}\nbroken')
+    assert "line 2" in search_web("owls")
+    assert "line 2" in search_web("owls")

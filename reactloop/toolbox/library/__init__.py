@@ -18,7 +18,6 @@ from reactloop.toolbox.passages import any_word_of, title_key
 SAMPLE = Path(__file__).with_name("sample")
 NEAR_TITLES = 3
 FALLBACK_PREFIX = "(offline library;"
-OUTAGE_NOTE = "outage"
 PAGES_WITH_KEY = """
     SELECT file, title, first_passage, last_passage FROM pages WHERE key = ?
     ORDER BY file, first_passage
