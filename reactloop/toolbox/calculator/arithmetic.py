@@ -69,6 +69,9 @@ def apply(operation: str | ast.AST, values: list[Value]) -> Number:
     if not values or any(isinstance(value, list) for value in values):
         raise ToolError(f"{name} needs numbers. Put a list in a function, such as sum or mean.")
 
+    if sum(map(bits, values)) > 10 * MAX_BITS:  # their product could take minutes
+        raise ToolError(TOO_LARGE)
+
     try:
         result = function(values) if name in FUNCTIONS_OF_A_LIST else function(*values)
         if isinstance(result, float):
@@ -85,13 +88,19 @@ def apply(operation: str | ast.AST, values: list[Value]) -> Number:
     except TypeError:
         raise ToolError(f"{name} does not take {len(values)} numbers. Check the commas.") from None
 
-    if max(abs(result.numerator), result.denominator).bit_length() > MAX_BITS:
+    exact = result if isinstance(result, Fraction) else Fraction(result)
+    if bits(exact) > MAX_BITS:
         raise ToolError(TOO_LARGE)
-    if isinstance(result, Fraction):
-        return result
     # As a fraction, the last digits of floor(pi * 1e20) would look exact.
-    is_inexact = isinstance(values[0], float) and abs(result) > LARGEST_WHOLE_FLOAT
-    return float(result) if is_inexact else Fraction(result)
+    is_from_float = isinstance(result, int) and isinstance(values[0], float)
+    return float(result) if is_from_float and abs(result) > LARGEST_WHOLE_FLOAT else exact
+
+
+def bits(value: Value) -> float:
+    """Return how many binary digits a fraction needs. A float never grows, so it counts as 0."""
+    if not isinstance(value, Fraction):
+        return 0
+    return math.log2(max(abs(value.numerator), value.denominator))
 
 
 def without_float_error(result: float) -> float:
@@ -132,8 +141,7 @@ def power(base: Number, exponent: Number) -> Number:
     if not isinstance(base, Fraction) or not isinstance(exponent, Fraction):
         return math.pow(base, exponent)
     # The size is checked first, because 9**9**9 would take hours.
-    bits = math.log2(max(abs(base.numerator), base.denominator))
-    if bits * abs(exponent.numerator) > MAX_BITS or exponent.denominator > 64:
+    if bits(base) * abs(exponent.numerator) > MAX_BITS or exponent.denominator > 64:
         return math.pow(base, exponent)
 
     root, degree = base, exponent.denominator
@@ -144,7 +152,9 @@ def power(base: Number, exponent: Number) -> Number:
 
 def whole(value: Number, limit: float = math.inf) -> int:
     """Return a whole number as an int. Refuse any other, and one that would take too long."""
-    if abs(value) > limit or (isinstance(value, float) and abs(value) > LARGEST_WHOLE_FLOAT):
+    if isinstance(value, float):
+        limit = min(limit, LARGEST_WHOLE_FLOAT)
+    if not -limit <= value <= limit:
         raise OverflowError
     if value != int(value):
         raise ValueError
@@ -153,10 +163,10 @@ def whole(value: Number, limit: float = math.inf) -> int:
 
 def of_angle(function: Callable[[float], float], angle: Number) -> float:
     """Return sin, cos or tan. As pi is not exact, sin(pi) is made 0, and tan(pi / 2) refused."""
-    result = function(float(angle))
-    if abs(angle) > 1e6 or abs(result) > 1e14:
+    result, size = function(float(angle)), math.fabs(angle)
+    if size > 1e6 or abs(result) > 1e14:
         raise ValueError
-    return 0.0 if abs(result) < 1e-15 * abs(angle) else result
+    return 0.0 if abs(result) < 1e-15 * size else result
 
 
 OPERATORS: dict[type[ast.AST], Operation] = {
@@ -180,7 +190,7 @@ FUNCTIONS_OF_A_LIST: dict[str, Operation] = {
     "lcm": lambda values: math.lcm(*map(whole, values)),
     "hypot": lambda values: math.hypot(*values),
     "median": statistics.median,
-    **dict.fromkeys(["mean", "average", "avg"], lambda values: sum(values) / len(values)),
+    **dict.fromkeys(["mean", "average", "avg"], statistics.mean),
 }
 FUNCTIONS_OF_TWO: dict[str, Operation] = {
     "round": lambda value, decimals=0: round(value, whole(decimals, MAX_DIGITS)),
