@@ -45,6 +45,7 @@ def judge(answer: str, expected: str, question: str) -> bool | None:
         return only_choice(said_yes, expected.lower().startswith(YES))
 
     answer = RULED_OUT.sub("", answer)
+    # Only the claim can make an answer right, but an aside can keep it from being wrong.
     claim = answer if ASIDE.search(f" {expected}") else ASIDE.sub("", answer)
     if re.fullmatch("[A-J]", expected):
         verdict = only_choice(CHOICE.findall(claim), expected)
@@ -83,7 +84,7 @@ SMALL_WORDS = set(
 # In the next patterns, ▮ stands for the place where the answer has what is expected.
 IN_A_FORMULA = re.compile(
     r"[+*/^±×÷√<>≤≥≠\\] ?\(?-?▮|[\w)](?: - |-|\()▮|\d ▮"  # x - 3, sqrt(3)
-    r"|▮\)? ?(?:[+*^±×÷√π\\]|[-/] ?(?:\d|[a-z]\b))|▮(?:\(|\.?\\|[a-fijnxyzMB]\b| \d)"  # 3^4, 3x
+    r"|▮\)? ?(?:[+*^±×÷√π\\]|[-/] ?(?:\d|[a-z]\b))|▮(?:\(|\.?\\|[a-fijnxyzMB]\b|[ .]\d)"  # 3^4, 3x
 )
 IN_A_LONGER_TERM = re.compile(r"-▮|▮[-#]|\b\d\d?, ?▮|▮, ?\d\d?\b")  # -2x, B-, C#, or 2, 3, 5
 ONE_OF_SEVERAL = re.compile(
@@ -99,7 +100,9 @@ NAME_AS_AN_ANSWER = re.compile(
 def judge_words(answer: str, claim: str, expected: str, question: str) -> bool | None:
     """Judge an answer when a name, a phrase, a date or a formula is expected."""
     parts = re.findall(r"\w+|[^\w\s,.:;!?'\"]", re.sub("(?i)^(?:the|an?) (?=\\w)", "", expected))
-    spelling = r"[\s,.:;!?'\"]*".join(re.escape(part) for part in parts).removesuffix("s")
+    spelling = r"[\s,.:;!?'\"]*".join(re.escape(part) for part in parts or expected).removesuffix(
+        "s"
+    )
     phrase = re.compile(rf"(?<!\w){spelling}s?(?!\w)", re.IGNORECASE)
     if phrase.search(question) and phrase.search(claim) and not picks(phrase, claim, question):
         return None
@@ -179,7 +182,8 @@ def common_words(text: str) -> list[str]:
 
 # 42, -$4.50, 1e6, 3/4, 12%, -5 °C, 777 km
 ONE_NUMBER = re.compile(
-    r"[-+]?[$€£]? ?-?\.?\d(?:[,. ]?\d)*(?:e[-+]?\d+)?(?: ?[%$€£]| ?°\w?| [a-z]+)?"
+    r"[-+]?[$€£]? ?-?(?:\d+(?:[, ]\d{3})*(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
+    r"(?: ?[%$€£]| ?°\w?| [a-z]+)?"
 )
 CONCLUSION = re.compile(r"[=≈]|\b(?:answer|so|therefore|thus)\b", re.IGNORECASE)
 MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
@@ -234,7 +238,9 @@ def judge_number(answer: str, claim: str, expected: str, question: str) -> bool 
     for one in offered:
         has_other_unit = asked and one.unit in UNITS.values() and one.unit not in asked
         if compare(one, wanted) and one.is_plain and not has_other_unit:
-            return None if any(is_rival(other, one, wanted) for other in offered) else True
+            only_repeats = not added and len(offered) > 1  # any of them may be the result
+            has_rival = any(is_rival(other, one, wanted) for other in offered)
+            return None if only_repeats or has_rival else True
 
     for one in quantities(in_digits(answer)):
         # Sources differ a little on a measured fact, such as the height of a mountain.

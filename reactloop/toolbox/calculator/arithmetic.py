@@ -11,7 +11,7 @@ from collections.abc import Callable
 from decimal import Context, Inexact
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, SupportsRound
 
 from reactloop.base.errors import ToolError
 
@@ -161,6 +161,11 @@ def whole(value: Number, limit: float = math.inf) -> int:
     return int(value)
 
 
+def rounded(value: SupportsRound[Number], decimals: Number = 0) -> Number:
+    """Return the number rounded to this many decimals."""
+    return round(value, whole(decimals, MAX_DIGITS))
+
+
 def of_angle(function: Callable[[float], float], angle: Number) -> float:
     """Return sin, cos or tan. As pi is not exact, sin(pi) is made 0, and tan(pi / 2) refused."""
     result, size = function(float(angle)), math.fabs(angle)
@@ -193,7 +198,7 @@ FUNCTIONS_OF_A_LIST: dict[str, Operation] = {
     **dict.fromkeys(["mean", "average", "avg"], statistics.mean),
 }
 FUNCTIONS_OF_TWO: dict[str, Operation] = {
-    "round": lambda value, decimals=0: round(value, whole(decimals, MAX_DIGITS)),
+    "round": rounded,
     "pow": power,
     "log": math.log,
     "atan2": math.atan2,
