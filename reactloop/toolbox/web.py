@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 
 from reactloop.base import settings, threads
-from reactloop.base.errors import ToolError
+from reactloop.base.errors import InputError, ToolError
 from reactloop.base.text import shorten
 from reactloop.toolbox import article, network, passages
 from reactloop.toolbox.hits import Hit, hit_count
@@ -37,8 +37,8 @@ def ask(engine: Engine, query: str) -> list[Hit]:
         raise ToolError(f"{name}: timed out")
     try:
         found: list[Hit] = running.future.result()
-    except ToolError:
-        raise
+    except (ToolError, InputError) as error:  # a wrong setting of one engine stops no other
+        raise ToolError(*error.args) from None
     except Exception as error:  # both packages wrap every fault in one class
         raise ToolError(describe_failure(name, str(error))) from None
 
@@ -106,12 +106,16 @@ def tavily(query: str) -> list[Hit]:
     """Search with Tavily's API, which needs a key."""
     from reactloop.base import https
 
+    url, key, key_advice = settings.access("TAVILY_BASE_URL", TAVILY_URL, "TAVILY_API_KEY")
+    if not key:
+        raise ToolError(f"tavily: {key_advice}")
+
     def post() -> list[Hit]:
         response = https.send(
             "POST",
-            f"{settings.get('TAVILY_BASE_URL', TAVILY_URL)}/search",
+            f"{url}/search",
             json={"query": query, "max_results": HITS_ASKED_FOR},
-            headers={"Authorization": f"Bearer {settings.get('TAVILY_API_KEY')}"},
+            headers={"Authorization": f"Bearer {key}"},
             timeout=network.TIMEOUT,
         )
         response.raise_for_status()

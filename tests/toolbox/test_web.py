@@ -5,7 +5,7 @@ import warnings
 import pytest
 from ddgs.engines import ENGINES
 from duckduckgo_search import DDGS
-from loopback import Response, free_port
+from loopback import Response, free_port, save
 
 from agent import react_agent
 from reactloop import ScriptedModel
@@ -62,6 +62,15 @@ def test_tavily_comes_before_bing(web, server, monkeypatch):
     assert [r.path for r in server.received if "tvly" in str(r.headers)] == ["/search"]
     web(search=Response({"detail": {"error": "bad key tvly-secret-key"}}, 401))
     assert "tavily: the key was refused, HTTP 401;" in search_web("Nile")
+
+
+def test_a_key_in_the_shell_does_not_go_to_an_address_in_dotenv(web, server, monkeypatch):
+    web()
+    monkeypatch.delenv("TAVILY_BASE_URL")
+    save(".env", f"TAVILY_BASE_URL={server.url}")
+    monkeypatch.setenv("TAVILY_API_KEY", "tvly-secret-key")
+    assert "TAVILY_BASE_URL" in search_web("Nile")
+    assert [request for request in server.received if "tvly" in str(request.headers)] == []
 
 
 def test_blocked_and_no_results_read_differently(web):
