@@ -50,7 +50,7 @@ def test_deleting_a_rule_changes_that_line_alone(number):
     by_hand = re.sub(rf"(?m)^{number}\. .*\n", "", PROMPT)
     assert without_rule(PROMPT, number) == by_hand != PROMPT
     differing = [a for a, b in zip(messages(by_hand), messages(PROMPT), strict=True) if a != b]
-    assert differing == [{"role": "user", "content": by_hand[by_hand.index("## Rules") :].strip()}]
+    assert differing == [{"role": "user", "content": by_hand[by_hand.index("## How") :].strip()}]
 
 
 def test_what_follows_the_examples_is_sent_after_them():
@@ -99,9 +99,8 @@ def test_a_section_on_the_format_stays_in_the_instructions():
 def test_the_opening_says_what_was_left_out(capsys):
     react_agent("Q", llm=ScriptedModel(["Final Answer: x"]), tools=[calculate])
     shown = capsys.readouterr().out
-    assert (
-        '(6 rules, 1 example, 1 tool)\nLeft out: "## Example", since it calls search_web' in shown
-    )
+    assert "(4 rules, 1 example, 1 tool)" in shown
+    assert re.search("Left out: .*Can I visit the Elm Road garden.*search_web", shown)
 
 
 def test_renumbered_rules_keep_their_examples():
@@ -139,6 +138,13 @@ def test_a_prompt_that_teaches_no_format_is_named():
     assert opening(PROMPT).left_out == []
 
 
+@pytest.mark.parametrize(
+    "own", ["Réponds ainsi.\nIdée : pourquoi\nFin : quoi", "Write <call>x</call>"]
+)
+def test_a_format_of_the_students_own_gets_no_warning(own):
+    assert opening(own).left_out == []
+
+
 ANSWERING = "Thought: I am done\nFinal Answer: the answer"
 
 
@@ -156,6 +162,14 @@ def test_the_reminder_shows_how_to_act_or_nothing(acting, reminder):
     model = ScriptedModel(["Let me check.", "Final Answer: x"])
     answer = react_agent("Q", llm=model, prompt=f"{acting}\n\n{ANSWERING}")
     assert f"Reply like this:\n{reminder}\n" in answer.steps[0].observation
+
+
+def test_a_reminder_never_shows_only_how_to_act():
+    langchain = f"Question: it\nThought: a plan\nAction: a tool\nObservation: x\n{ANSWERING}"
+    model = ScriptedModel(["Let me check.", "Final Answer: x"])
+    reminder = react_agent("Q", llm=model, prompt=langchain).steps[0].observation
+    assert "your instructions" in reminder
+    assert "Action:" not in reminder
 
 
 def test_the_list_of_tools_follows_a_students_own_format():
