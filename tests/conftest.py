@@ -27,6 +27,7 @@ def isolated(monkeypatch, tmp_path, home):
     monkeypatch.setenv("REACT_OFFLINE", "1")
     monkeypatch.setenv("REACT_HOME", str(home))
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
+    monkeypatch.setattr("reactloop.run.approvals.kinds_in_use", set(), raising=False)
     monkeypatch.chdir(tmp_path)
 
 
@@ -41,7 +42,8 @@ def waits(monkeypatch):
     clock = SimpleNamespace(
         sleep=recorded.append, monotonic=retry.time.monotonic, time=retry.time.time
     )
-    monkeypatch.setattr(retry, "time", clock)
+    monkeypatch.setattr(retry, "time", clock, raising=False)
+    monkeypatch.setattr("reactloop.base.threads.sleep", recorded.append, raising=False)
     return recorded
 
 
