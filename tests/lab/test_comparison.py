@@ -18,6 +18,7 @@ from reactloop.lab.adapters import tools_of
 from reactloop.lab.differences import Side
 from reactloop.lab.evaluation import Comparison
 from reactloop.lab.recordings import all_experiments
+from reactloop.lab.results import sign_test
 from tools import TOOLS
 
 QUESTIONS = [{"question": f"{n} * 7", "answer": n * 7} for n in range(11, 31)]
@@ -100,6 +101,10 @@ def test_repeats_are_no_new_evidence(limit, is_chance):
     assert ("could be chance" in result.headline()) == is_chance
 
 
+def test_the_sign_test():
+    assert [sign_test(0, 0), sign_test(0, 6), sign_test(2, 8)] == [1, 2 / 64, 112 / 1024]
+
+
 def test_unsure_answers_are_no_evidence_of_an_effect():
     result = without_brief(model_that_writes("{}", "Perhaps {}"), limit=10)
     assert result.summary["within_noise"]
@@ -166,7 +171,8 @@ def test_parts_and_a_rule_are_left_out_together():
         assert word in usual
         assert word not in reduced
     assert list(result.sides)[1] == "without rule 1 and calculate and thoughts"
-    assert "the example that calls calculate" in result.html
+    for part in ("rule 1", "the tool calculate", "Thoughts", "the example"):
+        assert any(part in name for name in result.summary["differences"])
 
 
 def test_a_structured_agent_loses_tools():
@@ -184,7 +190,7 @@ def test_a_structured_agent_loses_tools():
 
 def test_a_function_that_takes_no_tools_is_refused_a_switch():
     with pytest.raises(InputError, match="parameter `tools`"):
-        ablate(lambda question, prompt=PROMPT: "77", QUESTIONS, without="tools")
+        ablate(lambda question, prompt=PROMPT: "77", QUESTIONS, without="tools", tools=TOOLS)
 
 
 def test_a_variable_of_the_users_file_is_not_taken_for_the_agents_prompt():
