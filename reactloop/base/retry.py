@@ -5,7 +5,6 @@ Models and tools share this module.
 """
 
 import re
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,39 +17,26 @@ from reactloop.base.notes import announce
 T = TypeVar("T")
 FIRST_WAIT_SECONDS = 0.5  # each further wait is twice as long
 
-# Exception classes are named here, and not imported, because importing these packages is slow.
-# An error can only come from a package that is imported already.
-HTTPX_ERRORS = ["TimeoutException", "NetworkError", "RemoteProtocolError"]
+# The exception classes of Python, requests, httpx, aiohttp and the providers' packages. They are
+# named, and not imported, because importing those packages is slow.
 TRANSIENT_ERRORS = {
-    "builtins": ["ConnectionError", "TimeoutError"],
-    "socket": ["gaierror"],
-    "http.client": ["IncompleteRead"],
-    "requests.exceptions": ["ConnectionError", "Timeout", "ChunkedEncodingError"],
-    "urllib3.exceptions": ["ProtocolError", "TimeoutError"],
-    "httpx": HTTPX_ERRORS,
-    "httpx2": HTTPX_ERRORS,
-    "aiohttp": ["ClientConnectionError", "ClientPayloadError"],
-    "openai": ["APIConnectionError"],
-    "anthropic": ["APIConnectionError"],
+    "APIConnectionError",
+    "ChunkedEncodingError",
+    "ClientConnectionError",
+    "ClientPayloadError",
+    "ConnectionError",
+    "IncompleteRead",
+    "NetworkError",
+    "ProtocolError",
+    "Timeout",
+    "TimeoutError",
+    "TimeoutException",
+    "gaierror",
 }
-# A bad certificate is a kind of connection error, but it will still be bad next time.
-PERMANENT_ERRORS = {
-    "ssl": ["SSLError"],
-    "requests.exceptions": ["SSLError"],
-    "aiohttp": ["ClientSSLError"],
-}
+# These are kinds of the errors above, but a bad certificate or header will still be bad next time.
+PERMANENT_ERRORS = {"SSLError", "ClientSSLError", "LocalProtocolError"}
 GEMINI_WAIT = re.compile(r"retryDelay\W+([\d.]+)s")  # in the body: "retryDelay": "44.1s"
 HUB_WAIT = re.compile(r"\bt=(\d+)")  # in Hugging Face's RateLimit header: "resolvers";r=0;t=55
-
-
-def is_one_of(error: BaseException, classes_by_module: dict[str, list[str]]) -> bool:
-    """Return whether an error is an instance of one of the named classes."""
-    for module_name, class_names in classes_by_module.items():
-        for class_name in class_names:
-            error_class = getattr(sys.modules.get(module_name), class_name, None)
-            if error_class and isinstance(error, error_class):
-                return True
-    return False
 
 
 def status_of(error: BaseException) -> int | None:
@@ -72,7 +58,8 @@ def is_transient(error: BaseException) -> bool:
     reason = getattr(error, "reason", None)
     if isinstance(reason, OSError):  # urllib wraps the real error
         return is_transient(reason)
-    return is_one_of(error, TRANSIENT_ERRORS) and not is_one_of(error, PERMANENT_ERRORS)
+    kinds = {kind.__name__ for kind in type(error).__mro__}  # its class, and all that it inherits
+    return bool(kinds & TRANSIENT_ERRORS) and not kinds & PERMANENT_ERRORS
 
 
 def retry_after(error: BaseException) -> float | None:
@@ -98,7 +85,7 @@ def retrying(
     attempts: int = 3,
     patience: float = 6,
     should_retry: Callable[[Exception], bool] = is_transient,
-    is_slow_to_clear: Callable[[Exception], bool] | None = None,
+    is_slow_to_clear: Callable[[Exception], bool] = lambda error: False,
 ) -> T:
     """Return the result of `call`, which is tried up to `attempts` times with growing waits.
 
@@ -112,19 +99,14 @@ def retrying(
             return call()
         except Exception as error:
             failures += 1
-            is_slow = is_slow_to_clear is not None and is_slow_to_clear(error)
-            if failures >= attempts and not is_slow:
-                raise
-            if threads.is_cancelled() or not should_retry(error):
-                raise
+            has_attempts = failures < attempts or is_slow_to_clear(error)
             wait = retry_after(error)
             if wait is None:
                 wait = FIRST_WAIT_SECONDS * 2 ** (failures - 1)
-            if time.monotonic() + wait > deadline:
+            if not (has_attempts and should_retry(error)) or time.monotonic() + wait > deadline:
                 raise
+            threads.raise_if_cancelled()
             status = status_of(error)
-            cause = f"HTTP {status}" if status else type(error).__name__
+            cause = f"HTTP {status}" if status else "no connection, or no whole reply in time"
             announce("retry", f"{who} failed ({cause}); waiting {wait:.3g} s to try again")
-            time.sleep(wait)
-            if threads.is_cancelled():
-                raise
+            threads.sleep(wait)

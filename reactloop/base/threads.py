@@ -2,6 +2,9 @@
 
 Python cannot kill a thread. So cancelled work is only marked: we stop waiting for it, and our own
 code checks the mark with `raise_if_cancelled` before it asks a model or starts a tool.
+
+A thread that waits for work is not idle. The work can put an errand into its inbox, such as a
+sub-agent's call of `approve`, which must run in the thread that called the agent.
 """
 
 import asyncio
@@ -13,70 +16,76 @@ from collections.abc import Callable, Iterator
 from concurrent import futures
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
-from dataclasses import dataclass, field
 from functools import cache, partial
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple
 
 from reactloop.base.errors import Cancelled
 from reactloop.base.notes import assigned
 
-T = TypeVar("T")
 Job = Callable[[], Any]
+Inbox = SimpleQueue[Any]  # of errands, of a stream's events, and of a None when work has ended
 SLICE = 0.1  # seconds. We wait in slices, since on Windows Ctrl-C cannot interrupt a wait
-WIND_UP_SECONDS = 2  # how long a cancelled run is given to notice it, and to end
 
 
-@dataclass(frozen=True)
-class CallerThread:
-    """The way back to the thread that called the agent, where the user's hooks must run."""
+class Origin(NamedTuple):
+    """What is known of the thread that called the agent."""
 
-    run: Callable[[Job], Any] | None = None  # runs a job there. None: run it where you are
-    loop: asyncio.AbstractEventLoop | None = None  # that thread's event loop, if it has one
+    is_foreign: bool  # it is neither the main thread nor one of ours
+    waits_for: "Work | None" = None  # None: this code runs in that thread
+    loop: asyncio.AbstractEventLoop | None = None  # its event loop, under arun and astream
     depth: int = 0  # how many coroutines wait for this code. Each one blocks its event loop
 
 
-@dataclass(eq=False)
 class Work:
-    """A piece of work that has a deadline and can be cancelled. `future` gets its result."""
+    """A job that has a deadline and can be cancelled. `future` gets its result."""
 
-    outer: "Work | None"  # the work that started this one. Cancelling it cancels this one too
-    deadline: float = math.inf
-    caller_thread: CallerThread | None = None  # None: the same as that of `outer`
-    future: "futures.Future[Any]" = field(default_factory=futures.Future)
-    was_cancelled: bool = False
-    pauses: int = 0  # several threads may pause the deadline at the same time
-    paused_at: float = 0.0
-    lock: threading.Lock = field(default_factory=threading.Lock)
+    def __init__(self, origin: Origin, seconds: float = math.inf, inbox: Any = None) -> None:
+        self.origin = origin
+        self.outer = current_work.get()  # cancelling that work cancels this one too
+        self.deadline = time.monotonic() + seconds
+        self.pauses = 0
+        self.was_cancelled = False
+        self.inbox: Inbox = inbox or SimpleQueue()
+        self.future: futures.Future[Any] = futures.Future()
+        self.future.add_done_callback(lambda future: self.inbox.put(None))
+        self.context = copy_context()
+        self.context.run(current_work.set, self)
 
     @property
     def is_overdue(self) -> bool:
         """Whether it was cancelled, or is still running after its deadline."""
-        if self.was_cancelled:
-            return True
-        return not self.pauses and time.monotonic() > self.deadline and not self.future.done()
+        is_late = time.monotonic() > self.deadline and not self.future.done()
+        return self.was_cancelled or (is_late and not self.pauses)
 
     def cancel(self) -> None:
         """Mark it as cancelled, unless it has ended already."""
         if not self.future.done():
             self.was_cancelled = True
 
-    def pause(self) -> None:
-        """Stop the clock of the deadline."""
-        with self.lock:
-            if self.pauses == 0:
-                self.paused_at = time.monotonic()
-            self.pauses += 1
+    def run(self, job: Job) -> None:
+        """Run the job with its maker's context variables, and keep its result or its error."""
+        if self.future.set_running_or_notify_cancel():
+            try:
+                self.future.set_result(self.context.run(job))
+            except BaseException as error:
+                self.future.set_exception(error)
 
-    def resume(self) -> None:
-        """Start the clock again, and move the deadline by the time that it stood still."""
-        with self.lock:
-            if self.pauses == 1:
-                self.deadline += time.monotonic() - self.paused_at
-            self.pauses -= 1
+    def start(self, job: Job) -> "Work":
+        """Run the job in a daemon thread, which does not keep the program from ending."""
+        threading.Thread(target=self.run, args=[job], daemon=True).start()
+        return self
 
 
 current_work: ContextVar[Work | None] = ContextVar("current_work", default=None)
+
+
+def origin() -> Origin:
+    """Return what is known of the thread that called the agent."""
+    work = current_work.get()
+    if work:
+        return work.origin
+    return Origin(is_foreign=threading.current_thread() is not threading.main_thread())
 
 
 # Deadlines and cancellation
@@ -101,116 +110,85 @@ def raise_if_cancelled() -> None:
         raise Cancelled
 
 
+def sleep(seconds: float) -> None:
+    """Sleep, but raise Cancelled as soon as the current work is cancelled."""
+    wait(Work(origin(), seconds))
+
+
 @contextmanager
 def time_limit(seconds: float) -> Iterator[None]:
     """Give a block a deadline, after which each wait in it raises Cancelled.
 
     An error in the block cancels all the work that the block started.
     """
-    work = Work(current_work.get(), time.monotonic() + seconds)
+    work = Work(origin(), seconds)
     try:
         with assigned(current_work, work):
             yield
-    except BaseException:
+        work.future.set_result(None)
+    finally:
         work.cancel()
-        raise
-    work.future.set_result(None)
 
 
 @contextmanager
 def deadlines_paused() -> Iterator[None]:
-    """Keep a block's time, such as a wait for a person, from counting against any deadline."""
+    """Add a block's time, such as a wait for a person, to every deadline around it."""
     paused = [work for work in enclosing_work() if not work.is_overdue]
+    began = time.monotonic()
     for work in paused:
-        work.pause()
+        work.pauses += 1
     try:
         yield
     finally:
         for work in paused:
-            work.resume()
+            work.deadline += time.monotonic() - began
+            work.pauses -= 1
 
 
-# Starting work, and waiting for it. Our threads are daemons, so that a tool that hangs does not
-# keep the program from ending. Python would wait for the threads of a ThreadPoolExecutor.
+# Starting work, and waiting for it
 
 
-def start(job: Job, seconds: float = math.inf, caller: CallerThread | None = None) -> Work:
-    """Start a job in a new thread, with a deadline that is `seconds` from now."""
-    work, job = as_work(job, seconds, caller)
-    threading.Thread(target=run_into, args=(work.future, job), daemon=True).start()
-    return work
+def start(job: Job, seconds: float = math.inf) -> Work:
+    """Start a job in a thread of our own, as the pages and an evaluation do for each run."""
+    return Work(origin()._replace(is_foreign=False), seconds).start(job)
 
 
-def start_in_worker(job: Job, seconds: float) -> Work:
-    """Start a job like `start`, but in the thread that ran the last such job, if that is free.
+def delegate(job: Job, seconds: float = math.inf, inbox: Any = None, **known: Any) -> Work:
+    """Start a job that this thread will wait for, so that the job can hand it errands.
 
-    A tool may keep an object that works only in the thread that made it.
+    Jobs that run at the same time share an `inbox`. `known` sets fields of the job's Origin.
     """
-    work, job = as_work(job, seconds)
+    work = Work(origin()._replace(**known), seconds, inbox)
+    work.origin = work.origin._replace(waits_for=work.origin.waits_for or work)
+    return work.start(job)
+
+
+def arrivals(work: Work) -> Iterator[Any]:
+    """Run the errands of some work and yield its events, until it has ended or is overdue.
+
+    Whatever ends this early, also Ctrl-C or our own deadline, cancels the work.
+    """
     try:
-        worker = idle_workers.pop()
-    except IndexError:
-        worker = Worker()
-    worker.inbox.put((work.future, job))
-    return work
+        while not (work.is_overdue or (work.future.done() and work.inbox.empty())):
+            raise_if_cancelled()
+            with suppress(Empty):
+                yield from dealt_with(work.inbox.get(timeout=SLICE))
+    finally:
+        work.cancel()
 
 
-def as_work(job: Job, seconds: float, caller: CallerThread | None = None) -> tuple[Work, Job]:
-    """Return a new Work, and the job wrapped so that it sees today's context variables."""
-    work = Work(current_work.get(), time.monotonic() + seconds, caller)
-    work.future.set_running_or_notify_cancel()  # from now on, asyncio cannot cancel the future
-    context = copy_context()
-    context.run(current_work.set, work)
-    return work, partial(context.run, job)
-
-
-def run_into(future: "futures.Future[Any]", job: Job) -> None:
-    """Run a job, and put its result or its error into the future."""
-    try:
-        result = job()
-    except BaseException as error:
-        future.set_exception(error)
-    else:
-        future.set_result(result)
-
-
-class Worker:
-    """A thread that runs one job after another."""
-
-    def __init__(self) -> None:
-        self.inbox: SimpleQueue[tuple[futures.Future[Any], Job]] = SimpleQueue()
-        threading.Thread(target=self.serve, daemon=True).start()
-
-    def serve(self) -> None:
-        while True:
-            future, job = self.inbox.get()
-            run_into(future, partial(self.run, job))
-
-    def run(self, job: Job) -> Any:
-        try:
-            return job()
-        finally:
-            idle_workers.append(self)  # before the result is out, so that the next job finds it
-
-
-idle_workers: list[Worker] = []
+def dealt_with(item: Any) -> Iterator[Any]:
+    """Run an inbox's item if it is an errand, and yield it if it is an event."""
+    if callable(item):
+        item()
+    elif item:
+        yield item
 
 
 def wait(work: Work) -> bool:
-    """Wait for work to end. Return False if its time ran out first.
-
-    Whatever ends the wait early, also Ctrl-C or our own deadline, cancels the work.
-    """
-    try:
-        while not work.future.done():
-            raise_if_cancelled()
-            if work.is_overdue:
-                return False
-            with suppress(TimeoutError):
-                work.future.exception(SLICE)  # returns as soon as the work has ended
-        return True
-    finally:
-        work.cancel()
+    """Wait for work to end. Return False if its time ran out first."""
+    list(arrivals(work))
+    return not work.was_cancelled
 
 
 def result_of(work: Work) -> Any:
@@ -220,22 +198,33 @@ def result_of(work: Work) -> Any:
     return work.future.result()
 
 
-# Plain and async code together
+# The way back to the thread that called the agent
 
 
-def caller_thread() -> CallerThread:
-    """Return the way back to the thread that called the agent."""
-    for work in enclosing_work():
-        if work.caller_thread:
-            return work.caller_thread
-    return CallerThread()
+def in_caller_thread(job: Job) -> Any:
+    """Run a job in the thread that called the agent, and return its result."""
+    here = origin()
+    if here.waits_for is None:
+        return job()
+    errand = Work(Origin(here.is_foreign, depth=here.depth + 1))
+    here.waits_for.inbox.put(partial(errand.run, job))
+    # A thread that a tool started may outlive the tool. Then nobody reads the inbox any more.
+    either = [errand.future, here.waits_for.future]
+    try:
+        while not futures.wait(either, SLICE, futures.FIRST_COMPLETED).done:
+            raise_if_cancelled()
+    finally:
+        was_never_begun = errand.future.cancel()
+    return job() if was_never_begun else result_of(errand)
 
 
-def in_caller_thread(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Call a user's plain or async function in the thread from which they called the agent."""
+def call_hook(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call a user's plain or async function, such as `approve`, from where they called the agent.
+
+    A plain function is kept off their event loop, where a wait would hold up all other users.
+    """
     job = partial(function, *arguments)
-    run_there = caller_thread().run
-    return resolve(run_there(job) if run_there else job())
+    return resolve(job() if origin().loop else in_caller_thread(job))
 
 
 def resolve(result: Any) -> Any:
@@ -245,8 +234,9 @@ def resolve(result: Any) -> Any:
     """
     if not inspect.iscoroutine(result):
         return result
-    caller = caller_thread()
-    work = Work(current_work.get(), caller_thread=CallerThread(depth=caller.depth + 1))
+    here = origin()
+    waits_for = None if here.loop else here.waits_for  # on that loop, we are in its thread
+    work = Work(Origin(here.is_foreign, waits_for, depth=here.depth + 1))
 
     async def run_coroutine() -> None:
         current_work.set(work)
@@ -255,7 +245,7 @@ def resolve(result: Any) -> Any:
         except BaseException as error:  # SystemExit would end the event loop itself
             work.future.set_exception(error)
 
-    loop = caller.loop or background_loop(caller.depth)
+    loop = here.loop or background_loop(here.depth)
     task = asyncio.run_coroutine_threadsafe(run_coroutine(), loop)
     try:
         return result_of(work)
@@ -272,34 +262,3 @@ def background_loop(depth: int) -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
     return loop
-
-
-def start_from_loop(job: Job) -> Work:
-    """Start a job from async code. The hooks and coroutines that it calls run on this loop."""
-
-    async def on_this_loop(hook: Job) -> Any:
-        return hook()
-
-    def run_on_this_loop(hook: Job) -> Any:
-        return resolve(on_this_loop(hook))
-
-    loop = asyncio.get_running_loop()
-    return start(job, caller=CallerThread(run_on_this_loop, loop, caller_thread().depth))
-
-
-async def cancel_and_wait(work: Work) -> None:
-    """Cancel work, and wait until it has noticed and ended."""
-    work.cancel()
-    deadline = time.monotonic() + WIND_UP_SECONDS
-    while not work.future.done() and time.monotonic() < deadline:
-        await asyncio.sleep(SLICE / 10)
-
-
-async def in_thread(job: Callable[[], T]) -> T:
-    """Await a plain function. If the await is cancelled, the function's work is cancelled too."""
-    work = start_from_loop(job)
-    try:
-        result: T = await asyncio.wrap_future(work.future)
-        return result
-    finally:
-        await cancel_and_wait(work)

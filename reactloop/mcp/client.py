@@ -1,6 +1,7 @@
 """An MCP server's tools as plain functions. They share one connection, which is closed at exit."""
 
 import atexit
+import json
 import os
 import shlex
 import tempfile
@@ -12,13 +13,12 @@ from typing import IO, TYPE_CHECKING, Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
-from reactloop.base.text import printable, shorten
-from reactloop.mcp.results import result_as_text
-from reactloop.run.calls.signature import ascii_name, mark
+from reactloop.base.text import json_or_text, printable, shorten
+from reactloop.run.tool import ascii_name, mark
 
 if TYPE_CHECKING:  # the SDK is optional, and slow to import
     from mcp import Client
-    from mcp.types import CallToolResult, Tool
+    from mcp.types import CallToolResult, ContentBlock, Tool
 
 MAX_PAGES = 1000  # of a server's list of tools
 LAST_WORDS_CHARS = 300
@@ -88,6 +88,40 @@ def as_function(
     elif not (hints and hints.idempotent_hint):
         mark(call, {"acts"})
     return call
+
+
+def result_as_text(result: "CallToolResult") -> str:
+    """Return a result's parts, and its data if they do not hold that already."""
+    parts = [part_as_text(part) for part in result.content]
+    data = result.structured_content
+    if data is not None and not is_repeated_in(parts, data):
+        parts.append(json.dumps(data, ensure_ascii=False))
+    text = "\n".join(parts)
+    if result.is_error and not text.startswith("Error:"):
+        return f"Error: {text}"
+    return text
+
+
+def part_as_text(part: "ContentBlock") -> str:
+    """Return a part's text. An image, a sound or a link is only named."""
+    if part.type == "resource_link":
+        return f"[link: {part.name} at {part.uri}]"
+    content = getattr(part, "resource", part)
+    return str(getattr(content, "text", f"[{type(content).__name__}, not shown]"))
+
+
+def is_repeated_in(parts: list[str], data: object) -> bool:
+    """Return whether the text parts say the same as the data.
+
+    Servers send a value as text and again as data, often wrapped as {"result": value}.
+    A list is sent as one part for each item.
+    """
+    forms = [data]
+    if isinstance(data, dict) and list(data) == ["result"]:
+        forms.append(data["result"])
+    parsed_parts = [json_or_text(part) for part in parts]
+    in_text = [*parts, *parsed_parts, parts, parsed_parts]
+    return any(form in in_text for form in forms)
 
 
 def transport_to(server: str | Sequence[str], env: dict[str, str], log: Any) -> Any:

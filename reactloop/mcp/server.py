@@ -6,9 +6,8 @@ from typing import Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
-from reactloop.run.calls.execution import Call
-from reactloop.run.calls.registry import ToolsByName
-from reactloop.run.calls.signature import Function, Tool
+from reactloop.run.call import Call
+from reactloop.run.tool import Function, Tool, ToolsByName
 
 try:
     from mcp.server import MCPServer

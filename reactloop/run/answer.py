@@ -1,6 +1,7 @@
-"""What happened in a run: its steps and its answer."""
+"""What happened in a run: its steps and its answer, and the JSON file that keeps them."""
 
 import ast
+import json
 from collections import Counter
 from dataclasses import dataclass, field, fields
 from os import PathLike
@@ -9,9 +10,15 @@ from typing import Any, Self
 
 from pydantic_core import to_jsonable_python
 
+from reactloop.base import settings
+from reactloop.base.errors import InputError
+from reactloop.base.files import read_text, write_text
 from reactloop.base.messages import Message
 from reactloop.dialects.packaging import without_thinking
-from reactloop.run import saving
+
+FORMAT = "reactloop-run"
+VERSION = 2
+TOLD = "the model was told "  # how the note of `run.tell` goes on after its name
 
 
 @dataclass
@@ -32,7 +39,7 @@ class Step:
     native_turn: Message | None = field(default=None, repr=False)  # a reply with native calls
     messages: list[Message] = field(default_factory=list, repr=False)  # what the model was sent
     schemas: list[dict[str, Any]] = field(default_factory=list, repr=False)  # and its native tools
-    written: str = ""  # a text call's several arguments or its keyword, as the model wrote them
+    written: str = ""  # in an older saved run, which has no `move`: a call's several arguments
     move: str = field(default="", repr=False)  # the Action or Final Answer, as the model wrote it
     thought_label: str = field(default="", repr=False)  # "Thought: ", or perhaps "Pensée : "
     checked: str = field(default="", repr=False)  # equal for equal calls, however spelled
@@ -62,17 +69,6 @@ class Step:
         """The name of each note, without its detail."""
         return [note.partition(":")[0] for note in self.notes]
 
-    def last_message(self) -> Message:
-        """Return the last message that the model was sent, without what `run.tell` added.
-
-        "Give your Final Answer now" was meant for this step, and must not hold in a follow-up.
-        """
-        content = self.messages[-1]["content"]
-        if isinstance(content, str):
-            for words in reversed(self.told):
-                content = content.removesuffix(f"\n\n{words}")
-        return self.messages[-1] | {"content": content}
-
 
 @dataclass(eq=False, repr=False)
 class Answer(str):
@@ -95,6 +91,7 @@ class Answer(str):
     prompt_turns: int = 0  # how many of the messages came from the prompt
     output: Any = None  # the value of ReActAgent's output_type. A saved run has it as `text`
     unsent: list[Message] = field(default_factory=list)  # `earlier`, if there is no step to hold it
+    turn_starts: list[int] = field(default_factory=list)  # of each question, after the prompt
 
     def __new__(cls, text: str, *details: Any, **named_details: Any) -> Self:
         return super().__new__(cls, text)  # str takes only the text; the dataclass takes the rest
@@ -128,20 +125,10 @@ class Answer(str):
             return []  # a run in format 1 does not say where its prompt ends
         return self.steps[0].messages[self.prompt_turns or 1 : -1]
 
-    def conversation(self) -> list[Message]:
-        """Return the text agent's conversation up to and with this answer, for a follow-up.
-
-        The prompt is left out, so that an edit to prompt.md holds in the follow-up too.
-        """
-        if not self.steps:
-            return []
-        messages = list(self.messages)
-        for step in self.steps:
-            if step.told:
-                messages[len(step.messages) - 1] = step.last_message()
-        question_at = len(self.steps[0].messages) - 1
-        start = question_at - len(self.earlier)
-        return [*messages[start:], {"role": "assistant", "content": self.last_reply()}]
+    @property
+    def sources(self) -> list[str]:
+        """The question, and what each tool that ran gave back."""
+        return [self.question, *(step.observation or "" for step in self.steps if step.ran)]
 
     def last_reply(self) -> str:
         """Return the reply that gave the answer, without private thinking or text after it."""
@@ -155,17 +142,49 @@ class Answer(str):
     def to_dict(self) -> dict[str, Any]:
         """Return the run as plain data, ready for json.dumps."""
         output = to_jsonable_python(self.output, fallback=str)
-        return saving.plain(to_data(self) | {"output": output})
+        return plain(to_data(self) | {"output": output})
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the run as JSON, which `load_run` and `reactloop replay` read."""
-        saving.write_run(Path(path), to_data(self))
+        check_target(Path(path))
+        text = json.dumps(plain(to_data(self)), ensure_ascii=False, indent=1)
+        write_text(Path(path), text + "\n")
+
+
+# A saved run's file
 
 
 def load_run(path: str | PathLike[str]) -> Answer:
     """Read a run that `Answer.save` wrote."""
-    with saving.reading_run(Path(path)) as data:
-        return from_data(data)
+    text = read_text(Path(path))
+    try:
+        data = json.loads(text)
+        if data["format"] != FORMAT:
+            raise KeyError("format")
+        if data["version"] <= VERSION:
+            return from_data(data)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, SyntaxError):
+        advice = "Make one with --save."
+        raise InputError(f"{path} is not a saved run, or is damaged. {advice}") from None
+    raise InputError(f"{path} has format {data['version']}, not {VERSION}. Upgrade reactloop.")
+
+
+def plain(data: dict[str, Any]) -> dict[str, Any]:
+    """Return a run's data as its file holds it: only JSON's types, a version, and no API key."""
+    whole = {"format": FORMAT, "version": VERSION, **data}
+    text = json.dumps(whole, ensure_ascii=False, default=str)
+    return dict(json.loads(settings.without_keys(text)))
+
+
+def check_target(path: Path) -> None:
+    """Raise InputError if saving a run at this path would overwrite anything but a saved run."""
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give a file's name to save the run as.")
+    if path.exists() and path.stat().st_size:
+        try:
+            load_run(path)
+        except InputError:
+            raise InputError(f"{path} exists, and is no saved run. Choose another name.") from None
 
 
 def to_data(answer: Answer) -> dict[str, Any]:
@@ -174,8 +193,8 @@ def to_data(answer: Answer) -> dict[str, Any]:
     before = Step()
     for step in answer.steps:
         saved = dict(vars(step))
-        saved["messages"] = saving.difference(before.messages, step.messages)
-        saved["schemas"] = saving.difference(before.schemas, step.schemas)
+        saved["messages"] = difference(before.messages, step.messages)
+        saved["schemas"] = difference(before.schemas, step.schemas)
         saved["inner"] = [to_data(run) for run in step.inner]
         steps.append(saved)
         before = step
@@ -190,13 +209,31 @@ def from_data(data: dict[str, Any]) -> Answer:
     steps = []
     before = Step()
     for saved in data["steps"]:
-        saved["messages"] = saving.restored(before.messages, saved["messages"])
-        saved["schemas"] = saving.restored(before.schemas, saved["schemas"])
+        saved["messages"] = restored(before.messages, saved["messages"])
+        saved["schemas"] = restored(before.schemas, saved["schemas"])
         saved["inner"] = [from_data(run) for run in saved.get("inner", [])]
         fill_newer_fields(saved)
         before = Step(**known_fields(saved, Step))
         steps.append(before)
     return Answer(data["answer"], **known_fields(data | {"steps": steps}, Answer))
+
+
+def difference(before: list[Any], after: list[Any]) -> dict[str, Any]:
+    """Return how many items of `before` are kept in `after`, and the items that follow them.
+
+    Each request repeats the one before it, so the file holds only what is new.
+    """
+    kept = 0
+    for old, new in zip(before, after, strict=False):
+        if old != new:
+            break
+        kept += 1
+    return {"kept": kept, "added": after[kept:]}
+
+
+def restored(before: list[Any], change: dict[str, Any]) -> list[Any]:
+    """Undo `difference`: return the list that it was given as `after`."""
+    return [*before[: change["kept"]], *change["added"]]
 
 
 def known_fields(data: dict[str, Any], kind: type[Step | Answer]) -> dict[str, Any]:
@@ -206,15 +243,11 @@ def known_fields(data: dict[str, Any], kind: type[Step | Answer]) -> dict[str, A
 
 def fill_newer_fields(saved: dict[str, Any]) -> None:
     """Add the fields of a step that an older file holds only in its notes."""
-    notes = saved["notes"]
-    if "cut_off" not in saved:
-        saved["cut_off"] = any(note.startswith("cut_off") for note in notes)
-    if "outage" not in saved:
-        in_a_sub_agent = any(run.met_an_outage for run in saved["inner"])
-        saved["outage"] = in_a_sub_agent or any(note.startswith("outage") for note in notes)
+    notes = [note.partition(": ") for note in saved["notes"]]
+    names = [name for name, _, _ in notes]
+    saved.setdefault("cut_off", "cut_off" in names)
+    in_a_sub_agent = any(run.met_an_outage for run in saved["inner"])
+    saved.setdefault("outage", in_a_sub_agent or "outage" in names)
     if "told" not in saved:
-        saved["told"] = []
-        for note in notes:
-            detail = note.partition(": ")[2]
-            if detail.startswith(("the model was told '", 'the model was told "')):
-                saved["told"].append(ast.literal_eval(detail.removeprefix("the model was told ")))
+        quoted = [detail.removeprefix(TOLD) for _, _, detail in notes if detail.startswith(TOLD)]
+        saved["told"] = [ast.literal_eval(words) for words in quoted if words[:1] in ("'", '"')]

@@ -12,8 +12,8 @@ from pydantic_core import to_jsonable_python
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.text import printable
 from reactloop.run.answer import Answer, Step
-from reactloop.run.events import Event
 from reactloop.run.screens import Screen, choose, emit
+from reactloop.run.trace import Event
 
 Line = tuple[str, str]  # a label and its text
 # "Pensée : " or "**Action:** ". It holds only letters, digits and spaces, so it is safe to show.

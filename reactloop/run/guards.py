@@ -2,7 +2,7 @@
 
 from reactloop.base.notes import note
 from reactloop.run.answer import Step
-from reactloop.run.calls.execution import Call
+from reactloop.run.call import Call
 from reactloop.run.recorder import Run
 
 PATIENCE = 3  # wasted replies in a row; also how often a call that times out may be run
@@ -10,42 +10,34 @@ PATIENCE = 3  # wasted replies in a row; also how often a call that times out ma
 
 def repeated(run: Run) -> Step | None:
     """Return the earlier step that made the newest step's call, unless it may be made again."""
-    call = run.calls.planned
+    call = run.planned
     if call is None or call.tool.polls:
         return None
-    same_calls = earlier_copies(run, call)
-    for step, _ in same_calls:
-        if must_not_run_again(step, call):
-            return step
+    earlier = run.calls[: run.calls.index(call)]  # those of its callers and sub-agents too
+    same_key = [other for other in earlier if other.key == call.key]
+    copies = [other for other in same_key if other.tool.function == call.tool.function]
+    for other in copies:
+        if may_have_had_its_effect(other):
+            return other.step
 
     recent = [step for step in since_last_new_call(run.steps[:-1]) if step.checked == call.key]
     if not recent:
         return None
-    may_work_now = any(step is recent[-1] and other.may_work_later for step, other in same_calls)
+    may_work_now = any(other.step is recent[-1] and other.may_work_later for other in copies)
     if may_work_now and len(recent) < PATIENCE:
         note("tried_again", "this call met a timeout or a network error, so it may be made again")
         return None
     return recent[-1]
 
 
-def earlier_copies(run: Run, call: Call) -> list[tuple[Step, Call]]:
-    """Return the earlier calls of the same function with the same arguments, sub-agents' too."""
-    copies = []
-    for step, other in list(run.calls.history):  # a copy: a sub-agent's thread may add to it
-        if other is call:
-            break
-        if other.key == call.key and other.tool.function == call.tool.function:
-            copies.append((step, other))
-    return copies
-
-
-def must_not_run_again(earlier: Step, call: Call) -> bool:
-    """Return whether running an earlier step's call a second time could repeat its effect."""
+def may_have_had_its_effect(call: Call) -> bool:
+    """Return whether running an earlier call a second time could repeat its effect."""
     if call.tool.read_only:
         return False
-    if earlier.observation is None:  # it is running now, or is about to
+    step = call.step
+    if step.observation is None:  # it is running now, or is about to
         return True
-    return earlier.ran and (call.tool.acts or earlier.failed)  # a call that failed may have acted
+    return step.ran and (call.tool.acts or step.failed)  # a call that failed may have acted
 
 
 def since_last_new_call(steps: list[Step]) -> list[Step]:
@@ -69,8 +61,8 @@ def wasted_replies(run: Run) -> int:
     for position in reversed(range(len(run.steps))):
         step = run.steps[position]
         if not is_wasted(step, run.steps[:position]):
-            return run.step.round - step.round
-    return run.step.round
+            return run.trace.round - step.round
+    return run.trace.round
 
 
 def is_wasted(step: Step, earlier: list[Step]) -> bool:

@@ -1,10 +1,12 @@
 """Run: the object through which a loop reaches the model and the tools.
 
-The loop in agent.py decides what happens. Run does the work, through three parts:
+The loop in agent.py decides what happens. Run does the work, with the help of these files:
 
-    trace.py    writes down each step, and tells the display
-    asking.py   sends the messages to the model
-    acting.py   checks, approves and runs a tool's call
+    tool.py       describes a function to the model, and checks a call's arguments
+    approvals.py  asks `approve`
+    call.py       runs the tool
+    history.py    keeps the earlier turns within the model's context
+    trace.py      writes down each step, and tells the display
 """
 
 import re
@@ -12,29 +14,31 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from os import PathLike
+from queue import SimpleQueue
 from typing import Any
 
-from reactloop.base import settings
-from reactloop.base.errors import InputError, ModelError
-from reactloop.base.messages import Message, Schema, add_to_last
+from reactloop.base import settings, threads
+from reactloop.base.errors import ContextOverflow, InputError, ModelError
+from reactloop.base.messages import Message, Reply, Schema, add_to_last
 from reactloop.base.notes import assigned, note_taker
 from reactloop.base.text import shorten
 from reactloop.dialects.respelling import Tidied, untouched
 from reactloop.models import LLM, load_model
-from reactloop.models.protocol import Model
+from reactloop.models.protocol import OnText
 from reactloop.run import display, notebook_edits, provenance, screens
-from reactloop.run.acting import ToolCaller
-from reactloop.run.answer import Answer, Step
+from reactloop.run.answer import TOLD, Answer, Step
 from reactloop.run.approvals import Approvals, Approve, reason_for
-from reactloop.run.asking import MakeRoom, ModelCaller, StopWhen
-from reactloop.run.calls import keywords
-from reactloop.run.calls.registry import ToolsByName
-from reactloop.run.events import Event
+from reactloop.run.arguments import named_arguments, one_value
+from reactloop.run.call import NOT_ASKED, Call, Caller, budget, current_caller, inherited_caller
+from reactloop.run.draft import Draft, StopWhen
+from reactloop.run.history import History, turns_of
 from reactloop.run.prompt import Prompt
 from reactloop.run.prompt_cache import cached_prompt
-from reactloop.run.supervision import current_caller, listening, supervision
-from reactloop.run.trace import OnStep, Trace
+from reactloop.run.tool import BadCall, ToolsByName
+from reactloop.run.trace import Event, OnStep, Trace, current_listener, listening
 
 __all__ = ["OnStep", "Run", "Tools", "budget"]
 
@@ -49,12 +53,10 @@ NO_ANSWER = {
 }
 
 
-def budget(model: Model | None = None) -> int:
-    """Return the most characters of an observation. In a tool, `model` defaults to its run's."""
-    if model is None:
-        caller = current_caller()
-        model = caller.run.model if caller else Model()
-    return max(500, int(settings.number("REACT_OBSERVATION_CHARS", model.observation_chars)))
+def check_count(option: str, value: object, least: int = 1) -> None:
+    """Raise InputError unless the value is a whole number that is large enough."""
+    if not isinstance(value, int) or value < least:
+        raise InputError(f"{option} is {value!r}. Make it a whole number, at least {least}.")
 
 
 def check_options(question: str, max_steps: int, after: Answer | None) -> None:
@@ -63,8 +65,7 @@ def check_options(question: str, max_steps: int, after: Answer | None) -> None:
         raise InputError('The question is empty or not text. Ask one, such as "What is 294 / 7?"')
     if len(question) > MAX_QUESTION_CHARS:
         raise InputError(f"The question has over {MAX_QUESTION_CHARS:,} characters. Shorten it.")
-    if not isinstance(max_steps, int) or max_steps < 1:
-        raise InputError(f"max_steps is {max_steps!r}. Make it a whole number, at least 1.")
+    check_count("max_steps", max_steps)
     if after is not None and not (isinstance(after, Answer) and after.agent == "text"):
         raise InputError("after takes an answer of react_agent, as it was returned or loaded.")
     # Reading this setting raises an error if it is misspelt. Later, only the model would be told.
@@ -73,6 +74,12 @@ def check_options(question: str, max_steps: int, after: Answer | None) -> None:
 
 class Run:
     """One question on its way to an answer."""
+
+    question_at = 0  # the question's place in the messages, once it has been sent
+    recorded_call: tuple[str | None, str | None] | None = None  # by `record`
+    planned: Call | None = None  # the newest step's call, if it can be made
+    mistake = ""  # or else, why it cannot be made
+    output: Any = None  # the value of a typed answer
 
     def __init__(
         self,
@@ -93,9 +100,7 @@ class Run:
             prompt = cached_prompt(prompt, self.tools)
         self.prompt = prompt
         self.model = load_model(llm)
-        self.earlier: list[Message] = [] if after is None else after.conversation()
-        # What users and tools said in earlier turns. An answer may take its numbers from there.
-        self.earlier_sources = [turn["content"] for turn in self.earlier if turn["role"] == "user"]
+        self.history = History([] if after is None else turns_of(after, after.last_reply()))
 
         empty_answer = Answer(
             text="",
@@ -111,22 +116,16 @@ class Run:
             left_out=prompt.left_out,
             prompt_turns=len(prompt.messages),
         )
-        self.trace = Trace(empty_answer, settings.keys(), budget(self.model))
-        self.question = self.trace.clean(question)
-        empty_answer.question = self.question
-        self.model_caller = ModelCaller(self.model, self.trace, tuple(self.tools))
+        self.trace = Trace(empty_answer, budget(self.model))
+        self.steps = self.trace.steps
+        self.question = empty_answer.question = self.trace.clean(question)
 
         self.caller = current_caller()  # not None if this run is a sub-agent's
-        outer = self.caller.run.calls if self.caller else None
-        inherited = outer.approvals if outer else None
-        approvals = Approvals(approve, takes_text=agent == "text", inherited=inherited)
-        self.calls: ToolCaller = ToolCaller(self, approvals, outer.history if outer else [])
-        self.recorded_call: tuple[str | None, str | None] | None = None  # by `record`
-
-    @property
-    def steps(self) -> list[Step]:
-        """All the steps so far."""
-        return self.trace.steps
+        self.approvals = Approvals(approve, takes_text=agent == "text")
+        # Every call that was planned, also by this run's callers and by its sub-agents.
+        self.calls: list[Call] = self.caller.run.calls if self.caller else []
+        self.started: list[Call] = []
+        self.inbox: threads.Inbox = SimpleQueue()  # for the errands of its tools
 
     @property
     def step(self) -> Step:
@@ -139,9 +138,14 @@ class Run:
         return self.step.round == self.trace.answer.max_steps
 
     @property
-    def sources(self) -> list[str]:
-        """The question, and what each tool that ran gave back."""
-        return [self.question, *(step.observation or "" for step in self.steps if step.ran)]
+    def earlier(self) -> list[Message]:
+        """The messages of the conversation's earlier turns."""
+        return self.history.messages
+
+    @property
+    def earlier_sources(self) -> list[str]:
+        """What users and tools said in earlier turns. An answer may take its numbers from there."""
+        return self.history.sources
 
     @contextmanager
     def watched(self, verbose: bool, on_step: OnStep = None) -> Iterator[None]:
@@ -152,11 +156,11 @@ class Run:
         if verbose:
             screen = screens.choose()
             trace.listeners.append(display.LiveDisplay(screen))
-            self.model_caller.sends_text = screen.live
-        listener = supervision.get().listener
+            trace.sends_text = screen.live
+        listener = current_listener.get()
         if listener:
             trace.listeners.append(listener)
-            self.model_caller.sends_text = True
+            trace.sends_text = True
 
         try:
             trace.emit(Event("start", answer=trace.answer))
@@ -172,6 +176,7 @@ class Run:
     def end_after(self, error: BaseException) -> None:
         """End a run that an error has cut short, so that its steps are not lost."""
         self.trace.on_step = None
+        self.record_unfinished_calls()
         if isinstance(error, ModelError | KeyboardInterrupt):
             error.steps = self.steps  # type: ignore[union-attr]
         if not self.trace.answer.stop_reason:
@@ -182,10 +187,11 @@ class Run:
     # REASON
 
     def tell(self, messages: list[Message], note: str, words: str) -> None:
-        """Add words to the message that is about to be sent, and leave a note of that."""
+        """Add words to the message that is about to be sent, and leave the note if one is named."""
         add_to_last(messages, words)
         self.trace.next_step.told.append(words)
-        self.trace.next_step.notes.append(f"{note}: the model was told {words!r}")
+        if note:
+            self.trace.next_step.notes.append(f"{note}: {TOLD}{words!r}")
 
     def ask(
         self,
@@ -193,12 +199,44 @@ class Run:
         *,
         stop_when: StopWhen = None,
         schemas: list[Schema] | None = None,
-        make_room: MakeRoom = None,
     ) -> Tidied:
         """Send the messages to the model, and return its reply. This begins a new step."""
-        self.recorded_call = None
-        self.calls.planned = None
-        return untouched(self.model_caller.ask(messages, stop_when, schemas, make_room))
+        trace = self.trace
+        self.recorded_call = self.planned = None
+        trace.report_steps()
+        threads.raise_if_cancelled()
+        self.model.prepare(messages[: trace.answer.prompt_turns])
+        step = trace.begin_step(schemas or [])
+
+        draft = Draft(trace, step, stop_when)
+        on_text = draft.on_text if stop_when or trace.sends_text else None
+        reply = self.reply_to(messages, schemas, on_text)
+        reply = replace(reply, text=trace.clean(reply.text), tool_names=tuple(self.tools))
+        draft.finish(reply.text)
+        trace.record_reply(step, reply, messages)
+        return untouched(reply)
+
+    def reply_to(
+        self, messages: list[Message], schemas: list[Schema] | None, on_text: OnText | None
+    ) -> Reply:
+        """Call the model. While its context is full, shorten the messages and call it again."""
+        start = self.trace.answer.prompt_turns
+        while True:
+            try:
+                reply = self.model(messages, schemas, on_text)
+                break
+            except ContextOverflow:
+                count = len(messages)
+                question_at = self.question_at or count - 1
+                if not self.history.make_room(messages, start, question_at):
+                    raise
+                self.question_at = question_at - (count - len(messages))
+        threads.raise_if_cancelled()
+
+        self.question_at = self.question_at or len(messages) - 1
+        if self.question_at == start + len(self.earlier):  # an edited loop may send other turns
+            self.trace.answer.turn_starts = [*self.history.starts, len(self.earlier)]
+        return reply
 
     def record(
         self, reply: Tidied, thought: str | None, name: str | None, argument: str | None
@@ -225,10 +263,33 @@ class Run:
         """Turn the one string of a text call into the tool's arguments, and plan that call."""
         self.recorded_call = (name, argument)
         tool = self.tools.find(name)
-        arguments: dict[str, Any] = {}
+        arguments: Any = {}
         if tool and argument is not None:
-            arguments, self.step.written = keywords.arguments_in(argument, written, tool)
-        self.calls.plan(thought, name, argument, arguments)
+            arguments = named_arguments(argument, written, tool) or one_value(argument, tool)
+        self.plan(thought, name, argument, arguments)
+
+    def plan(self, thought: str | None, name: str | None, shown: Any, arguments: Any) -> None:
+        """Write the model's move into the newest step, and check the arguments of its call.
+
+        `shown` is the argument as the trace shows it. `arguments` should be a dict, by name.
+        """
+        step = self.step
+        tool = self.tools.find(name)
+        step.thought = thought
+        step.tool = tool.name if tool else name
+        step.argument = shown
+        self.planned = None
+        self.mistake = f"KeyError: {name!r}"  # seen only if you delete the unknown_tool guard
+        if tool:
+            try:
+                self.planned = call = Call(tool, arguments)
+            except BadCall as mistake:
+                self.mistake = str(mistake)
+            else:
+                call.step = step
+                step.checked = call.key
+                self.calls.append(call)
+        self.trace.emit(Event("move", step=step))
 
     def describe_dropped(self, text: str) -> str:
         """Return the note for a part of the reply that was dropped. Thinking comes with no text."""
@@ -246,12 +307,21 @@ class Run:
     def came_from_a_tool(self, text: str) -> bool:
         """Return whether a tool or the user gave this text. A model may copy a real observation."""
         as_whole_words = re.compile(rf"(?<!\w){re.escape(text)}(?!\w)")  # "294" does not give "29"
-        sources = self.earlier_sources + self.sources
+        sources = self.earlier_sources + self.trace.answer.sources
         return any(text in source and as_whole_words.search(source) for source in sources)
 
     def approval(self) -> object:
-        """Return True if the recorded call may run, or else what `approve` returned."""
-        return self.calls.approval()
+        """Return True if the recorded call may run, or else what `approve` returned.
+
+        `approve` is asked only once about a call, however often this is called.
+        """
+        call = self.planned
+        if call is None or self.trace.recorded_observation(call.step) is not None:
+            return True  # no tool is going to run
+        if call.verdict is NOT_ASKED:
+            call.verdict = self.approvals.verdict_on(call)
+            call.step.rejected = call.verdict is not True
+        return call.verdict
 
     def refuse(self, note: str, words: str) -> str:
         """Leave the step's move unused, with a note. Return the words as the observation."""
@@ -271,34 +341,66 @@ class Run:
         if self.recorded_call != (name, argument):
             step.move = ""  # the trace must now show this call, and not the model's
             self.plan_call(step.thought, name, argument, "")
-        call = self.calls.planned
+        call = self.planned
         if call is None:
-            return self.refuse("bad_arguments", f"Error: {self.calls.mistake}")
+            return self.refuse("bad_arguments", f"Error: {self.mistake}")
         verdict = self.approval()
         if verdict is not True:
             return self.refuse("declined", reason_for(verdict))
-        try:
-            self.calls.start(step, call)
-            self.calls.finish(step, call)
-        finally:
-            self.calls.record_if_unfinished(step, call)
+        self.start(call)
+        self.wait_for(call)
         return step.observation or ""
+
+    def start(self, call: Call, seconds: float | None = None) -> None:
+        """Start an approved call. No tool runs for a step that is replayed from a saved run."""
+        self.trace.emit(Event("call", call.tool.name, call.step))
+        threads.raise_if_cancelled()
+        call.step.ran = True
+        call.step.observation = None  # an edited loop may run a step's call twice,
+        call.verdict = NOT_ASKED  # and that needs a new approval
+        self.started.append(call)
+        if self.trace.recorded_observation(call.step) is None:
+            with self.inside(call.step):
+                call.start(seconds, self.inbox)
+
+    def wait_for(self, call: Call) -> str:
+        """Wait for a started call, and record its observation. Return its whole result."""
+        result = ""
+        if self.trace.recorded_observation(call.step) is None:
+            with self.inside(call.step):
+                result = self.trace.clean(call.result(), call.step)
+        self.trace.observe(call.step, result)
+        return result
+
+    @contextmanager
+    def inside(self, step: Step) -> Iterator[None]:
+        """Let a tool know who called it, and put its notes on its own step."""
+        take_note = partial(self.trace.note, step=step)
+        with assigned(inherited_caller, Caller(self, step)), assigned(note_taker, take_note):
+            yield
+
+    def record_unfinished_calls(self) -> None:
+        """Record what is known of the calls that are still running when the run ends."""
+        for call in self.started:
+            if call.step.observation is None:
+                self.trace.observe(call.step, call.result_so_far())
 
     # THE END
 
-    def finish(self, text: str, output: Any = None) -> Answer:
-        """End the run with an answer. `output` is the value of a typed answer."""
-        numbers = provenance.unsourced(text, self.earlier_sources + self.sources)
+    def finish(self, text: str) -> Answer:
+        """End the run with an answer."""
+        numbers = provenance.unsourced(text, self.earlier_sources + self.trace.answer.sources)
         if numbers:
             listed = shorten("; ".join(numbers), 200)
             detail = f"in neither the question nor any observation: {listed}"
             self.trace.note("unsourced_number", detail)
         # At the last step the model was told to answer, so the answer may be incomplete.
         stop_reason = "max_steps" if self.is_last_step else "answered"
-        return self.end(text, stop_reason, found=True, output=output)
+        return self.end(text, stop_reason, found=True)
 
     def give_up(self, stop_reason: str) -> Answer:
         """End the run without an answer. The text says why, and lists the last results."""
+        self.record_unfinished_calls()
         results = [step.observation or "" for step in self.steps if step.ran and not step.failed]
         if results:
             lines = ["Found so far:", *(f"- {shorten(result, 300)}" for result in results[-6:])]
@@ -307,9 +409,11 @@ class Run:
         reason = NO_ANSWER.get(stop_reason, f"No answer: {stop_reason}.")  # a student's own reason
         return self.end(f"{reason} " + "\n".join(lines), stop_reason)
 
-    def end(self, text: str, stop_reason: str, found: bool = False, output: Any = None) -> Answer:
+    def end(self, text: str, stop_reason: str, found: bool = False) -> Answer:
         """Make the Answer. A sub-agent's Answer and tokens also go into the step that called it."""
-        answer = self.trace.end(text, stop_reason, found, output)
+        if not self.trace.answer.messages and self.trace.round < 2:  # the model never replied
+            self.trace.answer.unsent = self.earlier
+        answer = self.trace.end(text, stop_reason, found, self.output if found else None)
         if self.caller:
             self.caller.step.inner.append(answer)
             if answer.met_an_outage:

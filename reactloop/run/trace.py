@@ -7,15 +7,16 @@ A fork is a run that replays a saved run up to some step, and then goes on with 
 import re
 import time
 from collections.abc import Callable
-from dataclasses import replace
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reactloop.base import settings, threads
-from reactloop.base.messages import Reply, Schema
-from reactloop.base.notes import OUTAGE
+from reactloop.base.messages import Message, Reply, Schema
+from reactloop.base.notes import OUTAGE, assigned
 from reactloop.base.text import clip, encodable
 from reactloop.run.answer import Answer, Step
-from reactloop.run.events import Event, Listener
 
 OnStep = Callable[[Step], object] | None
 
@@ -23,22 +24,55 @@ OnStep = Callable[[Step], object] | None
 TEMPLATE_TOKEN = re.compile(r"<(?=\|\w{1,30}\|>)")
 
 
+@dataclass(frozen=True)
+class Event:
+    """One thing that happened. `kind` says what `text` is.
+
+    "text": the next piece of the model's reply.   "call": a tool's name, just before it runs.
+    "observation": what the model is told back.     "answer": the end, with `answer`.
+    A listener also gets "start" (with `answer`, still empty), "step", "move" and "note".
+    """
+
+    kind: str
+    text: str = ""
+    step: Step | None = None
+    answer: Answer | None = None
+
+
+Listener = Callable[[Event], object]
+current_listener: ContextVar[Listener | None] = ContextVar("current_listener", default=None)
+
+
+def listening(listener: Listener | None) -> AbstractContextManager[None]:
+    """Give `listener` the events of each run that starts in this block, but not a sub-agent's.
+
+    A student's react_agent has no parameter for this, so it is set around the call.
+    """
+    return assigned(current_listener, listener)
+
+
 class Trace:
     """Writes down each step of a run, and tells the listeners. It decides nothing."""
 
-    def __init__(self, answer: Answer, api_keys: list[str], observation_chars: int) -> None:
+    reply = Reply("")  # the model's newest
+    is_shown = False
+    sends_text = False  # whether a listener wants the reply piece by piece
+    on_step: OnStep = None
+    reported = 0  # how many steps on_step has been given
+
+    def __init__(self, answer: Answer, observation_chars: int) -> None:
         self.answer = answer  # its text stays empty until the run ends
         self.steps = answer.steps
         self.next_step = Step()  # it collects the notes that are made before it begins
-        self.reply = Reply("")  # the model's newest
-        self.api_keys = api_keys
+        self.api_keys = settings.keys()
         self.observation_chars = observation_chars
         self.listeners: list[Listener] = []
-        self.is_shown = False
-        self.on_step: OnStep = None
-        self.reported = 0  # how many steps on_step has been given
-        self.run_started = time.perf_counter()
-        self.step_started = self.run_started
+        self.run_started = self.step_started = time.perf_counter()
+
+    @property
+    def round(self) -> int:
+        """How often the model has been asked."""
+        return self.steps[-1].round if self.steps else 0
 
     def emit(self, event: Event) -> None:
         """Give an event to every listener."""
@@ -71,7 +105,7 @@ class Trace:
     def begin_step(self, schemas: list[Schema]) -> Step:
         """Add the step for the next call to the model, and return it."""
         step, self.next_step = self.next_step, Step()
-        step.round = self.steps[-1].round + 1 if self.steps else 1
+        step.round = self.round + 1
         step.schemas = schemas
         self.steps.append(step)
         self.step_started = time.perf_counter()
@@ -89,17 +123,22 @@ class Trace:
         step = Step(last.reply, round=last.round, messages=last.messages, schemas=last.schemas)
         self.steps.append(step)
 
-    def step_seconds(self) -> float:
-        """Return the time since the newest call to the model began."""
-        return time.perf_counter() - self.step_started
+    def record_reply(self, step: Step, reply: Reply, messages: list[Message]) -> None:
+        """Write the model's reply, and what it was sent, into a step."""
+        self.reply = reply
+        step.reply = reply.text
+        step.native_turn = reply.message
+        step.messages = list(messages)
+        step.cut_off = reply.cut_off
+        step.seconds = time.perf_counter() - self.step_started
+        step.add_tokens(reply.prompt_tokens, reply.completion_tokens)
 
     def recorded_observation(self, step: Step) -> str | None:
         """Return the observation that a step of a fork takes from the saved run, or else None."""
-        if self.reply.observations:
-            this_round = [other for other in self.steps if other.round == step.round]
-            for other, observation in zip(this_round, self.reply.observations, strict=False):
-                if other is step:
-                    return observation
+        this_round = (other for other in self.steps if other.round == step.round)
+        for observation, other in zip(self.reply.observations, this_round, strict=False):
+            if other is step:
+                return observation
         return None
 
     def observe(self, step: Step, result: str) -> str:
@@ -114,7 +153,7 @@ class Trace:
             self.note("escaped", "a chat template's token was made plain text", step)
             result = TEMPLATE_TOKEN.sub("< ", result)
         step.observation = result
-        step.seconds = self.step_seconds()
+        step.seconds = time.perf_counter() - self.step_started
         self.emit(Event("observation", result, step))
         return result
 
@@ -123,9 +162,9 @@ class Trace:
         for step in self.steps[self.reported :]:
             self.reported += 1
             if self.on_step:
-                threads.in_caller_thread(self.on_step, step)
+                threads.call_hook(self.on_step, step)
 
-    def end(self, text: str, stop_reason: str, found: bool, output: Any = None) -> Answer:
+    def end(self, text: str, stop_reason: str, found: bool, output: Any) -> Answer:
         """Close the record, and return the finished Answer."""
         if self.steps and not self.steps[-1].messages:
             self.steps.pop()  # a step gets its messages with the reply, and this reply never came

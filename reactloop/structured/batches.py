@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 from reactloop.base.text import shorten
 from reactloop.run.answer import Step
 from reactloop.run.approvals import reason_for
-from reactloop.run.calls.execution import Call
-from reactloop.run.calls.signature import Tool
+from reactloop.run.call import Call
 from reactloop.run.guards import repeated
 from reactloop.run.recorder import Run
+from reactloop.run.tool import Tool
 
 CallRequest = dict[str, Any]  # {"tool_name": ..., "arguments": {...}}, and perhaps "think"
 MAX_CALLS = 100  # in one reply
-RESULT_OF = "Result of "  # how a result begins for a model without native calls
 NO_REPEAT = "Answer, or try something different."
 
 
@@ -28,23 +27,21 @@ class Fault(NamedTuple):
 class Batch:
     """The calls of one reply."""
 
-    def __init__(self, run: Run, requests: list[CallRequest], own_tool: Tool) -> None:
+    last_result = ""  # not clipped
+    failed_tool: str | None = None  # the first that may act, and did not succeed
+
+    def __init__(
+        self, run: Run, requests: list[CallRequest], previous: "Batch | None", own_tool: Tool
+    ) -> None:
         self.run = run
         self.requests = requests
         self.own_tool = own_tool  # retrieve_tools, which needs no approval
         self.steps: list[Step] = []  # one for each call
-        self.results: list[str] = []  # of those that ran, not clipped
-        self.failed_tool: str | None = None  # the first that may act, and did not succeed
-        self.original: Batch | None = None  # an earlier reply that this one repeats
-
-    def follow(self, previous: "Batch") -> None:
-        """Notice if this reply asks for just the same calls as the previous reply did."""
-        if len(self.requests) > 1 and self.asked_for() == previous.asked_for():
-            self.original = previous.original or previous
-
-    def asked_for(self) -> list[tuple[str, Any]]:
-        """Return the name and the arguments of each call."""
-        return [(request["tool_name"], request.get("arguments")) for request in self.requests]
+        self.asked_for = [(request["tool_name"], request.get("arguments")) for request in requests]
+        # If this reply asks for just the same calls as the one before, the first that did so.
+        self.original: Batch = self
+        if previous and len(requests) > 1 and self.asked_for == previous.asked_for:
+            self.original = previous.original
 
     def only_reads(self, name: str | None) -> bool:
         """Return whether the tool of this name is marked `read_only`."""
@@ -53,32 +50,25 @@ class Batch:
 
     def make(self, timeout: float, on_start: Callable[[], None]) -> None:
         """Run or refuse each call. `on_start` is called whenever a tool has been started."""
-        calls = self.run.calls
-        at_once = all(self.only_reads(request["tool_name"]) for request in self.requests)
-        started: list[tuple[Step, Call]] = []
-        try:
-            for request in self.requests:
-                step = self.plan(request)
-                call = calls.planned
-                fault = self.check_call(step, call)
-                if fault:
-                    self.run.refuse(fault.note, fault.words)
-                    if fault.is_failure:
-                        self.stop_after(step)
-                elif call:
-                    started.append((step, call))
-                    calls.start(step, call, timeout)
-                    on_start()
-                    if not at_once:
-                        self.finish(step, call)
-            if at_once:
-                for step, call in started:
-                    self.finish(step, call)
-        finally:  # the run may have been cancelled, or its time may be up
-            for step, call in started:
-                calls.record_if_unfinished(step, call)
+        at_once = all(self.only_reads(name) for name, _ in self.asked_for)
+        running = []
+        for request in self.requests:
+            call = self.plan(request)
+            fault = self.check_call(self.run.step, call)
+            if fault:
+                self.run.refuse(fault.note, fault.words)
+                self.stop_if(fault.is_failure, self.run.step)
+            elif call:
+                self.run.start(call, timeout)
+                on_start()
+                if at_once:
+                    running.append(call)
+                else:
+                    self.finish(call)
+        for call in running:
+            self.finish(call)
 
-    def plan(self, request: CallRequest) -> Step:
+    def plan(self, request: CallRequest) -> Call | None:
         """Give a call its own step, and check its arguments."""
         if self.steps:
             self.run.trace.add_step_for_call()
@@ -87,21 +77,20 @@ class Batch:
         if arguments is None:
             arguments = {}
         shown = arguments if isinstance(arguments, dict) else {}
-        self.run.calls.plan(request.get("think"), str(request["tool_name"]), shown, arguments)
-        return self.run.step
+        self.run.plan(request.get("think"), str(request["tool_name"]), shown, arguments)
+        return self.run.planned
 
-    def finish(self, step: Step, call: Call) -> None:
+    def finish(self, call: Call) -> None:
         """Wait for a started call."""
-        self.results.append(self.run.calls.finish(step, call))
-        if step.failed:
-            self.stop_after(step)
+        self.last_result = self.run.wait_for(call)
+        self.stop_if(call.step.failed, call.step)
 
-    def stop_after(self, step: Step) -> None:
-        """Run no more calls after this failed one, unless it only reads.
+    def stop_if(self, has_failed: bool, step: Step) -> None:
+        """Run no more calls after one that failed, unless it only reads.
 
         In [backup, remove], the model counts on the backup.
         """
-        if not self.only_reads(step.tool):
+        if has_failed and not self.only_reads(step.tool):
             self.failed_tool = step.tool
 
     def check_call(self, step: Step, call: Call | None) -> Fault | None:
@@ -119,24 +108,19 @@ class Batch:
             words = f"Error: there is no tool named {step.tool}. The tools are: {names or 'none'}."
             return Fault("unknown_tool", words, is_failure=True)
         if call is None:
-            return Fault("bad_arguments", f"Error: {run.calls.mistake}", is_failure=True)
+            return Fault("bad_arguments", f"Error: {run.mistake}", is_failure=True)
         earlier = self.in_original(call) or repeated(run)
         if earlier:
             gave = f", and it gave: {earlier.observation[:200]}" if earlier.observation else "."
             words = f"You already made this call{gave}\n{NO_REPEAT}"
             return Fault("repeat", words, is_failure=earlier.failed)
-        if call.tool is not self.own_tool:
-            verdict = run.approval()
-            if verdict is not True:
-                return Fault("declined", reason_for(verdict))
-        return None
+        verdict = call.tool is self.own_tool or run.approval()
+        return None if verdict is True else Fault("declined", reason_for(verdict))
 
     def in_original(self, call: Call) -> Step | None:
         """Return the step in which this call succeeded, if the whole reply is a repeat.
 
         `repeated` alone would allow the first call of [milk, eggs], [milk, eggs] again.
         """
-        if self.original is None or call.tool.polls:
-            return None
         step = self.original.steps[len(self.steps) - 1]
-        return step if step.ran and not step.failed else None
+        return step if step.ran and not step.failed and not call.tool.polls else None

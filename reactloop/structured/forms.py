@@ -1,11 +1,13 @@
 """Showing a model the type of its answer, as a JSON schema and as a form to fill in."""
 
+import itertools
 import json
 from typing import Any
 
 from reactloop.base.messages import Schema
 
 FORMATS = {"date": "YYYY-MM-DD", "time": "HH:MM:SS", "date-time": "YYYY-MM-DDTHH:MM:SS"}
+PLAIN_FORMS = {"boolean": "true or false", "null": "null"}
 MAX_EXPANSIONS = 200  # types that all refer to each other would give a form of no useful size
 
 
@@ -22,56 +24,40 @@ def without_titles(schema: Any) -> Any:
     }
 
 
-def form_of(schema: Schema) -> str:
-    """Return a form such as {"name": "<string>"}. Shown only a schema, a small model writes one."""
-    return FormWriter(schema.get("$defs", {})).write(schema)
-
-
 def quote(value: object) -> str:
     """Return a value as JSON, with its letters as they are."""
     return json.dumps(value, ensure_ascii=False)
 
 
-class FormWriter:
-    """Writes the form of one schema, and follows its references to nested types."""
+def form_of(whole: Schema) -> str:
+    """Return a form such as {"name": "<string>"}. Shown only a schema, a small model writes one."""
+    expansions = itertools.count()
 
-    def __init__(self, definitions: dict[str, Schema]) -> None:
-        self.definitions = definitions
-        self.open_types: list[str] = []  # the nested types that are being written just now
-        self.expansions = 0
-
-    def write(self, schema: Schema | bool) -> str:
-        """Return the form of one part of the schema."""
+    def write(schema: Schema | bool, inside: list[str]) -> str:
+        """Return the form of one part. A type is not written out again `inside` itself."""
         if not isinstance(schema, dict):  # the schema `true` allows any value
             return "<value>"
         if "$ref" in schema:
-            return self.write_nested_type(schema["$ref"].rpartition("/")[2])
+            name = schema["$ref"].rpartition("/")[2]
+            if name in inside:
+                return "<object>"
+            if next(expansions) >= MAX_EXPANSIONS:
+                return "<value>"
+            return write(whole.get("$defs", {}).get(name, {}), [*inside, name])
         if schema.get("properties"):
             fields = schema["properties"].items()
-            shown = [f"{quote(name)}: {self.write(kind)}" for name, kind in fields]
+            shown = [f"{quote(name)}: {write(kind, inside)}" for name, kind in fields]
             return "{" + ", ".join(shown) + "}"
         if isinstance(schema.get("additionalProperties"), dict):  # a dict[str, ...]
-            return '{"<key>": ' + self.write(schema["additionalProperties"]) + ", ...}"
+            return '{"<key>": ' + write(schema["additionalProperties"], inside) + ", ...}"
         if "prefixItems" in schema:  # a tuple
-            return "[" + ", ".join(self.write(item) for item in schema["prefixItems"]) + "]"
+            return "[" + ", ".join(write(item, inside) for item in schema["prefixItems"]) + "]"
         if "items" in schema:
-            return f"[{self.write(schema['items'])}, ...]"
-        options = schema.get("anyOf") or schema.get("oneOf")
-        if options:
-            return " or ".join(self.write(option) for option in options)
-        return plain_form(schema)
+            return f"[{write(schema['items'], inside)}, ...]"
+        options = schema.get("anyOf") or schema.get("oneOf") or []
+        return " or ".join(write(option, inside) for option in options) or plain_form(schema)
 
-    def write_nested_type(self, name: str) -> str:
-        """Return the form of a named type. Inside itself, a type is not written out again."""
-        if name in self.open_types:
-            return "<object>"
-        if self.expansions == MAX_EXPANSIONS:
-            return "<value>"
-        self.expansions += 1
-        self.open_types.append(name)
-        form = self.write(self.definitions.get(name, {}))
-        self.open_types.pop()
-        return form
+    return write(whole, [])
 
 
 def plain_form(schema: Schema) -> str:
@@ -81,11 +67,7 @@ def plain_form(schema: Schema) -> str:
         return quote(schema["const"])
     if schema.get("enum"):
         return " or ".join(quote(choice) for choice in schema["enum"])
-    if kind == "boolean":
-        return "true or false"
-    if kind == "null":
-        return "null"
     if kind == "string":
         name = schema.get("format", "string")
         return f'"<{FORMATS.get(name, name)}>"'
-    return f"<{kind}>"
+    return PLAIN_FORMS.get(str(kind), f"<{kind}>")

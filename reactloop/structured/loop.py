@@ -6,26 +6,25 @@ import threading
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import partial
 from types import EllipsisType
-from typing import Any, Never
+from typing import Any, Never, cast
 
 from reactloop.base import threads
 from reactloop.base.errors import Cancelled, InputError
 from reactloop.base.notes import announce
 from reactloop.run.answer import Answer
-from reactloop.run.calls.registry import Delegate, ToolsByName
-from reactloop.run.events import Event
-from reactloop.run.supervision import current_caller
+from reactloop.run.call import current_caller
+from reactloop.run.history import Turn, turns_of
+from reactloop.run.provenance import is_grounded
+from reactloop.run.tool import Delegate, ToolsByName
+from reactloop.run.trace import Event
 from reactloop.structured import streams
-from reactloop.structured.follow_up import turns_up_to
-from reactloop.structured.history import Turn
-from reactloop.structured.images import Image
-from reactloop.structured.keywords import refuse_unknown
-from reactloop.structured.options import Options
+from reactloop.structured.options import Options, refuse_unknown
+from reactloop.structured.request import Image
 from reactloop.structured.responses import LLMState
-from reactloop.structured.rounds import Rounds, StructuredRun
+from reactloop.structured.rounds import Rounds, last_words
 
 NEEDS_SESSION = (
     "This agent has long-term memory, which is kept for each session. Name one, as in "
@@ -73,17 +72,21 @@ class ReActAgent(Options, Delegate):
         `session` names a conversation that this agent keeps. `after` is an earlier answer, whose
         conversation goes on without the agent keeping anything.
         """
-        refuse_unknown(unknown, [option.name for option in fields(self)], of_run=True)
+        refuse_unknown(unknown, ["session", "after", "images", "output_type"], "run")
         if session is ...:
             if self.memory:
                 raise InputError(NEEDS_SESSION)
             session = None
-        history = self.history_for(session, after)
-        return self.answer(Rounds(self, question, history, session, images, output_type))
+        if output_type is None:
+            output_type = self.output_type
+        conversation = self.conversation_for(session, after)
+        return self.answer(Rounds(self, question, conversation, session, images, output_type))
 
     async def arun(self, question: str, **options: Any) -> Answer:
         """Do `run` for async code. Async tools and hooks run on the caller's event loop."""
-        return await threads.in_thread(partial(self.run, question, **options))
+        run = partial(self.run, question, **options)
+        (end,) = [event async for event in streams.awaited_events(run, is_live=False)]
+        return cast(Answer, end.answer)
 
     def stream(self, question: str, **options: Any) -> Iterator[Event]:
         """Do `run` as events. It goes on only as they are taken, so leaving the loop stops it."""
@@ -93,20 +96,22 @@ class ReActAgent(Options, Delegate):
         """Do `stream` for async code."""
         return streams.awaited_events(partial(self.run, question, **options))
 
-    def history_for(self, session: str | None, after: Answer | None) -> deque[Turn]:
+    def conversation_for(self, session: str | None, after: Answer | None) -> deque[Turn]:
         """Return the earlier turns of a run."""
-        history: deque[Turn] = deque(maxlen=self.short_memory_size)
-        if after is not None:
-            if session is not None and not self.memory:  # with memory, it says whose memory
-                raise InputError("session and after each give the conversation. Pass only one.")
-            history.extend(turns_up_to(after, keep_exchanges=not self.is_discard_react_memory))
-        elif session is not None:
-            history = self.sessions.setdefault(session, history)
-        return history
+        turns: deque[Turn] = deque(maxlen=self.short_memory_size)
+        if after is None:
+            return turns if session is None else self.sessions.setdefault(session, turns)
+        if not isinstance(after, Answer) or after.agent != "structured":
+            raise InputError("after takes an answer of a ReActAgent, as it was returned or loaded.")
+        if session is not None and not self.memory:  # with memory, it says whose memory
+            raise InputError("session and after each give the conversation. Pass only one.")
+        for turn in turns_of(after, last_words(after)):
+            turns.append(without_exchanges(turn) if self.is_discard_react_memory else turn)
+        return turns
 
     def answer(self, rounds: Rounds) -> Answer:
         """Run the loop within this agent's limits, and show it."""
-        with self.free_slot(), rounds.run.watched(self.verbose, self.on_step):
+        with self.free_slot(), rounds.watched(self.verbose, self.on_step):
             try:
                 with threads.time_limit(self.max_seconds or math.inf):
                     rounds.open()
@@ -114,7 +119,9 @@ class ReActAgent(Options, Delegate):
             except Cancelled:
                 threads.raise_if_cancelled()  # our caller cancelled the run, and not max_seconds
                 answer = rounds.give_up("max_seconds")
-            rounds.remember(answer)
+            # What is saved will be believed later, so its numbers must have sources.
+            if self.memory and is_grounded(answer, rounds.earlier_sources):
+                self.memory.remember(answer.question, answer.text, rounds.session)
             return answer
 
     @contextmanager
@@ -153,12 +160,12 @@ class ReActAgent(Options, Delegate):
             session = caller.session if caller else None
             if self.memory and session is None:
                 announce("memory_error", f"{self.name} saves nothing: its caller has no session")
-            history: deque[Turn] = deque()
+            turns: deque[Turn] = deque()
             if share_conversation and caller:
                 # The exchanges are left out, because they call tools that only the caller has.
-                history.extend(replace(turn, exchanges=[]) for turn in caller.earlier_turns)
+                turns.extend(map(without_exchanges, caller.history.turns))
                 query = f"The user asked: {caller.question}\nYour part of it: {query}"
-            answer = self.answer(Rounds(self, query, history, session))
+            answer = self.answer(Rounds(self, query, turns, session, (), self.output_type))
             return str(answer) if answer.found else f"Error: {answer}"
 
         ask.__name__ = self.name
@@ -167,11 +174,14 @@ class ReActAgent(Options, Delegate):
         return ask
 
 
-def calling_run() -> StructuredRun | None:
+def without_exchanges(turn: Turn) -> Turn:
+    """Return a turn with only its question and its answer."""
+    return Turn([turn.messages[0], turn.messages[-1]], turn.sources)
+
+
+def calling_run() -> Rounds | None:
     """Return the nearest run of a ReActAgent among the callers of the tool that is running."""
     caller = current_caller()
-    while caller:
-        if isinstance(caller.run, StructuredRun):
-            return caller.run
+    while caller and not isinstance(caller.run, Rounds):
         caller = caller.run.caller
-    return None
+    return caller.run if caller else None

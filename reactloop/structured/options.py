@@ -1,17 +1,19 @@
 """The options of ReActAgent. Most of their names are OxyGent's."""
 
+import difflib
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from os import PathLike
 from typing import Any, Self
 
+from reactloop.base import threads
 from reactloop.base.errors import InputError
 from reactloop.memory.store import Memory
 from reactloop.models import LLM
 from reactloop.run.approvals import Approve
-from reactloop.run.recorder import OnStep
-from reactloop.structured.keywords import refuse_unknown
+from reactloop.run.recorder import check_count
+from reactloop.run.trace import OnStep
 
 
 @dataclass(kw_only=True, eq=False)
@@ -52,31 +54,42 @@ class Options:
     def __new__(cls, *values: Any, **options: Any) -> Self:
         """Explain an unknown keyword, before __init__ can raise a bare TypeError."""
         parameters = inspect.signature(cls.__init__).parameters
-        takes_any = any(one.kind is one.VAR_KEYWORD for one in parameters.values())  # a subclass
-        if not takes_any:
-            refuse_unknown(options, list(parameters)[1:], of_run=False)  # without self
+        if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):  # as a subclass may
+            refuse_unknown(options, parameters, "ReActAgent")
         return super().__new__(cls)
 
     def check(self) -> None:
         """Raise InputError if a number among the options cannot be used."""
-        check_count("max_react_rounds", self.max_react_rounds, least=1)
-        check_count("top_k_tools", self.top_k_tools, least=1)
+        check_count("max_react_rounds", self.max_react_rounds)
+        check_count("top_k_tools", self.top_k_tools)
         check_count("short_memory_size", self.short_memory_size, least=0)
         check_count("memory_max_tokens", self.memory_max_tokens, least=0)
         check_seconds("timeout", self.timeout)
         if self.semaphore is not None:
-            check_count("semaphore", self.semaphore, least=1)
+            check_count("semaphore", self.semaphore)
         if self.max_seconds is not None:
             check_seconds("max_seconds", self.max_seconds)
 
-
-def check_count(option: str, value: object, least: int) -> None:
-    """Raise InputError unless the value is a whole number that is large enough."""
-    if not isinstance(value, int) or value < least:
-        raise InputError(f"{option} is {value!r}. Make it a whole number, at least {least}.")
+    def score(self, number: int, is_exchange: bool) -> float:
+        """Return how much a part of the earlier turns is worth keeping."""
+        order: float = number
+        if self.func_map_memory_order:
+            order = threads.call_hook(self.func_map_memory_order, number)
+        return order * (self.weight_react_memory if is_exchange else self.weight_short_memory)
 
 
 def check_seconds(option: str, value: object) -> None:
     """Raise InputError unless the value is a number above 0."""
     if not (isinstance(value, int | float) and value > 0):
         raise InputError(f"{option} is {value!r}. Make it a number of seconds above 0.")
+
+
+def refuse_unknown(given: Iterable[str], known: Collection[str], callee: str) -> None:
+    """Raise InputError for the first unknown keyword, with the known ones that are most alike."""
+    for name in given:
+        if name not in known:
+            alike = ", ".join(difflib.get_close_matches(name, known, n=4, cutoff=0))
+            raise InputError(
+                f"{callee} has no keyword {name}=. Its most alike keywords are {alike}. "
+                "docs/structured.md lists them all."
+            )

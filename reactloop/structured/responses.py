@@ -16,7 +16,7 @@ from reactloop.dialects.arguments import after_closing_bracket
 from reactloop.dialects.json_calls import JsonCall
 from reactloop.dialects.reading import Unreadable
 from reactloop.dialects.respelling import RUN_ON_CHARS
-from reactloop.structured.typed import OutputType
+from reactloop.structured.typed import OutputType, split_json
 
 CALL_FORMAT = '{"tool_name": "NAME", "arguments": {"PARAMETER": VALUE}}'
 MAX_UNLISTED_CALLS = 3  # a small model may write one after another, and never wait for a result
@@ -59,55 +59,57 @@ def response_to(
     `native` says that the server was sent the tools, so that only its own calls count.
     `parser` is the user's func_parse_llm_response, and `output` is the answer's type.
     """
-    if reply.cut_off:
-        problem = "it was cut off at the output limit, so it must be shorter"
-        return format_error(problem, native, output)
-    if reply.discarded:
-        return format_error("the server could not read it", native, output)
-    if reply.tool_calls:
-        calls = [native_call(call, reply) for call in reply.tool_calls]
-        return LLMResponse(LLMState.TOOL_CALL, calls)
-    if parser:
-        return checked_response(threads.in_caller_thread(parser, reply.text), output)
-
-    text = packaging.unpack(reply).text
-    response = response_in_text(text, tools, native, reply.stopped, output)
-    if response.state != LLMState.ANSWER and output and is_typed_answer(text, tools, output):
-        response = LLMResponse(LLMState.ANSWER, text, text)
-
-    if response.ori_response and response.ori_response != reply.strip():
-        detail = "text beside the call or the answer was dropped"
-        if reply.stopped:
-            detail += ", and the model was stopped there"
-        note("run_on", detail)
-    return response
+    try:
+        if reply.cut_off:
+            raise Unreadable("it was cut off at the output limit, so it must be shorter")
+        if reply.discarded:
+            raise Unreadable("the server could not read it")
+        if reply.tool_calls:
+            calls = [native_call(call["function"], reply) for call in reply.tool_calls]
+            return LLMResponse(LLMState.TOOL_CALL, calls)
+        if parser:
+            return checked_response(threads.call_hook(parser, reply.text))
+        return response_in_text(reply, tools, native, output)
+    except Unreadable as problem:
+        calling = "make a function call" if native else f"reply {CALL_FORMAT}"
+        answering = f"reply only with: {output.form}" if output else "write plain text."
+        advice = f"To call a tool, {calling}. To answer, {answering}"
+        words = f"Error: your reply was not used, because {problem}. {advice}"
+        return LLMResponse(LLMState.ERROR_PARSE, words)
 
 
 def response_in_text(
-    text: str, tools: Container[str], native: bool, stopped: bool, output: OutputType | None
+    reply: Reply, tools: Container[str], native: bool, output: OutputType | None
 ) -> LLMResponse:
-    """Return the calls that are written in the text. A text with no call is the answer."""
+    """Return the calls that are written in the reply. A text with no call is the answer."""
+    text = packaging.unpack(reply).text
+    response = LLMResponse(LLMState.ANSWER, text, text)
     try:
-        calls, end = scanning.find_calls(text, tools, unfinished=stopped)
-    except Unreadable as fault:
-        return format_error(str(fault), native, output)
-    if not calls:
-        return LLMResponse(LLMState.ANSWER, text, text)
-    if native:
-        return format_error("a call in the text is not run", native, output)
-    return LLMResponse(LLMState.TOOL_CALL, calls, text[:end])
+        calls, end = scanning.find_calls(text, tools, unfinished=reply.stopped)
+        if calls and native:
+            raise Unreadable("a call in the text is not run")
+        if calls and not is_typed_answer(text, tools, output):
+            response = LLMResponse(LLMState.TOOL_CALL, calls, text[:end])
+    except Unreadable:
+        if not is_typed_answer(text, tools, output):
+            raise
+    if text and response.ori_response != reply.strip():
+        stopped = ", and the model was stopped there" if reply.stopped else ""
+        note("run_on", f"text beside the call or the answer was dropped{stopped}")
+    return response
 
 
-def is_typed_answer(text: str, tools: Container[str], output: OutputType) -> bool:
+def is_typed_answer(text: str, tools: Container[str], output: OutputType | None) -> bool:
     """Return whether text that looks like a call is a value of the type, and names no tool.
 
     A type may have the fields "name" and "arguments", just as a call has.
     """
-    if any(name in tools for name in POSSIBLE_TOOL_NAME.findall(text)):
+    if output is None or any(name in tools for name in POSSIBLE_TOOL_NAME.findall(text)):
         return False
     if "tool_name" in text and "tool_name" not in output.schema:
         return False  # a call of a misspelled tool, which would fit a type such as dict
-    return output.fits_json_in(text)
+    values, _ = output.values_in(split_json(text)[0])
+    return bool(values)
 
 
 def is_past_its_calls(tools: Container[str], reply: str) -> bool:
@@ -121,26 +123,23 @@ def is_past_its_calls(tools: Container[str], reply: str) -> bool:
         calls, end = scanning.find_calls(reply, tools, unfinished=True)
     except Unreadable:
         return False  # its first call is not yet whole
-    if not calls:
-        return False
 
-    rest = reply[end:].lstrip()
+    rest = reply[end:].lstrip() if calls else ""
     if rest.startswith("{"):
         is_other_json = after_closing_bracket(rest, 0) is not None  # it is whole, and is no call
         return is_other_json or len(calls) >= MAX_UNLISTED_CALLS
     return bool(PLAIN_WORDS.match(rest))
 
 
-def native_call(call: dict[str, Any], reply: Reply) -> JsonCall:
+def native_call(function: dict[str, Any], reply: Reply) -> JsonCall:
     """Return a call that the server sent in OpenAI's shape, in the shape that we use."""
-    function = call["function"]
     arguments = json_or_text(function["arguments"])
     if not isinstance(arguments, dict):
         function["arguments"] = "{}"  # servers refuse a history that holds broken JSON
     return {"tool_name": function["name"], "arguments": arguments, "think": reply.strip() or None}
 
 
-def checked_response(response: object, output: OutputType | None) -> LLMResponse:
+def checked_response(response: object) -> LLMResponse:
     """Check what a user's own parser returned, and return it with its calls as a list."""
     if not isinstance(response, LLMResponse) or response.state not in list(LLMState):
         raise InputError("func_parse_llm_response must return an LLMResponse with an LLMState.")
@@ -148,15 +147,5 @@ def checked_response(response: object, output: OutputType | None) -> LLMResponse
         return replace(response, output=str(response.output or ""))
     calls = response.output if isinstance(response.output, list) else [response.output]
     if not calls or not all(isinstance(call, dict) and call.get("tool_name") for call in calls):
-        return format_error('a call needs a "tool_name"', native=False, output=output)
+        raise Unreadable('a call needs a "tool_name"')
     return replace(response, output=calls)
-
-
-def format_error(problem: str, native: bool, output: OutputType | None) -> LLMResponse:
-    """Return the response that tells the model why its reply was not used."""
-    calling = "make a function call" if native else f"reply {CALL_FORMAT}"
-    answering = f"reply only with: {output.form}" if output else "write plain text."
-    advice = f"To call a tool, {calling}. To answer, {answering}"
-    return LLMResponse(
-        LLMState.ERROR_PARSE, f"Error: your reply was not used, because {problem}. {advice}"
-    )

@@ -1,127 +1,80 @@
-"""A run as a stream of events.
+"""The bridge under `stream`, `astream` and `arun`: a run in one thread, its reader in another.
 
-The run is made in another thread, because a model hands over its text through a callback, which
-cannot yield. That thread waits at each event until the reader asks for the next one.
+A model hands over its text through a callback, which cannot yield. So the run gets a thread of its
+own. It puts each event into the reader's inbox, and waits until the reader asks for the next.
 """
 
 import asyncio
-import math
-import threading
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent import futures
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import Any
 
 from reactloop.base import threads
 from reactloop.base.errors import Cancelled
 from reactloop.run.answer import Answer
-from reactloop.run.events import Event, Listener
-from reactloop.run.supervision import listening
+from reactloop.run.trace import Event, listening
 
-STREAMED_KINDS = ("text", "call", "observation")  # "answer" is added when the run has ended
-
-
-def run_and_send(run: Callable[[], Answer], send: Listener) -> Answer:
-    """Make a run, and send on the events that a stream has."""
-
-    def listener(event: Event) -> None:
-        if event.kind in STREAMED_KINDS:
-            with suppress(Cancelled):  # the run itself checks for that, before it acts
-                send(event)
-
-    with listening(listener):
-        return run()
+WIND_UP_SECONDS = 2  # how long a cancelled run is given to notice it, and to end
 
 
-class Inbox:
-    """What a run sends to the reader's thread: events, and hooks such as `approve` to run there."""
+class LoopInbox:
+    """An inbox that any thread can put into, and that async code reads."""
 
     def __init__(self) -> None:
-        # Each item comes with the Work that its sender waits for. None says that the run has ended.
-        self.items: SimpleQueue[tuple[Event | threads.Job, threads.Work] | None] = SimpleQueue()
-        self.reader = threads.caller_thread()
-        self.closed = threading.Event()
+        self.loop = asyncio.get_running_loop()
+        self.items: asyncio.Queue[Any] = asyncio.Queue()
 
-    def send_event(self, event: Event) -> None:
-        """Hand over an event, and wait until the reader asks for the next."""
-        self.send(event, threads.Work(None))
+    def put(self, item: object) -> None:
+        with suppress(RuntimeError):  # the loop has been closed
+            self.loop.call_soon_threadsafe(self.items.put_nowait, item)
 
-    def send_hook(self, hook: threads.Job) -> Any:
-        """Have the reader's thread run a hook, and return its result."""
-        work, job = threads.as_work(hook, math.inf, self.reader)
-        return self.send(job, work)
 
-    def send(self, item: Event | threads.Job, work: threads.Work) -> Any:
-        """Put an item into the inbox, and wait until the reader has dealt with it."""
-        self.items.put((item, work))
-        if self.closed.is_set():  # a thread that a tool started may outlive the stream
-            raise Cancelled
-        return threads.result_of(work)
+def streamed(run: Callable[[], Answer], inbox: threads.Inbox | LoopInbox) -> Answer:
+    """Make a run, and put the events that a stream has into the inbox."""
 
-    def events(self) -> Iterator[Event]:
-        """Yield each event and run each hook, until the run has ended."""
-        while True:
-            try:
-                sent = self.items.get(timeout=threads.SLICE)
-            except Empty:
-                continue
-            if sent is None:
-                return
-            item, work = sent
-            if isinstance(item, Event):
-                yield item
-                work.future.set_result(None)
-            elif not work.was_cancelled:  # its sender may have timed out meanwhile
-                threads.run_into(work.future, item)
+    def send(event: Event) -> None:
+        if event.kind in ("text", "call", "observation"):
+            taken = threads.Work(threads.origin())
+            inbox.put(event)
+            inbox.put(partial(taken.future.set_result, None))  # an errand, run after the event
+            with suppress(Cancelled):  # the run itself checks for that, before it acts
+                threads.wait(taken)
 
-    def close(self) -> None:
-        """Let nobody wait for the reader any more."""
-        self.closed.set()
-        while not self.items.empty():
-            sent = self.items.get()
-            if sent:
-                sent[1].cancel()
+    with listening(send):
+        return run()
 
 
 def events(run: Callable[[], Answer]) -> Iterator[Event]:
     """Yield a run's events. Closing the generator cancels the run."""
-    inbox = Inbox()
-    job = partial(run_and_send, run, inbox.send_event)
-    work = threads.start(job, caller=replace(inbox.reader, run=inbox.send_hook))
-    work.future.add_done_callback(lambda future: inbox.items.put(None))
+    inbox: threads.Inbox = SimpleQueue()
+    work = threads.delegate(partial(streamed, run, inbox), inbox=inbox)
     try:
-        yield from inbox.events()
+        yield from threads.arrivals(work)
+    finally:
+        futures.wait([work.future], WIND_UP_SECONDS)
+    yield last_event(work)
+
+
+async def awaited_events(run: Callable[[], Answer], is_live: bool = True) -> AsyncIterator[Event]:
+    """Do `events` for async code. If it is not live, the only event is the answer."""
+    inbox = LoopInbox()
+    job = partial(streamed, run, inbox) if is_live else run
+    work = threads.delegate(job, inbox=inbox, loop=inbox.loop)
+    try:
+        while item := await inbox.items.get():
+            for event in threads.dealt_with(item):
+                yield event
     finally:
         work.cancel()
-        inbox.close()
-        futures.wait([work.future], threads.WIND_UP_SECONDS)
+        if not work.future.done():
+            await asyncio.to_thread(futures.wait, [work.future], WIND_UP_SECONDS)
+    yield last_event(work)
+
+
+def last_event(work: threads.Work) -> Event:
+    """Return the event for a finished run's answer, or raise the run's error."""
     answer = work.future.result()
-    yield Event("answer", answer.text, answer=answer)
-
-
-async def awaited_events(run: Callable[[], Answer]) -> AsyncIterator[Event]:
-    """Yield a run's events to async code. Closing or cancelling the generator cancels the run."""
-    inbox: asyncio.Queue[Event | None] = asyncio.Queue()
-
-    async def hand_over(event: Event) -> None:
-        inbox.put_nowait(event)
-        await inbox.join()  # until task_done() below
-
-    def send(event: Event) -> None:
-        threads.resolve(hand_over(event))
-
-    work = threads.start_from_loop(partial(run_and_send, run, send))
-    ended = asyncio.wrap_future(work.future)
-    ended.add_done_callback(lambda future: inbox.put_nowait(None))
-    try:
-        while event := await inbox.get():
-            yield event
-            inbox.task_done()
-    finally:
-        ended.cancel()
-        await threads.cancel_and_wait(work)
-    answer = work.future.result()
-    yield Event("answer", answer.text, answer=answer)
+    return Event("answer", answer.text, answer=answer)

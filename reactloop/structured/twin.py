@@ -41,7 +41,7 @@ class LangGraphAgent(ReActAgent):
                 return {"answer": rounds.finish(state["candidate"])}
             if rounds.is_stuck():
                 return {"answer": rounds.give_up("stuck")}
-            if rounds.run.is_last_step:
+            if rounds.is_last_step:
                 return {"answer": rounds.give_up("max_steps")}
             return {}
 

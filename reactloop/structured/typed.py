@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import pydantic
@@ -56,13 +57,6 @@ class OutputType:
         self.form = form_of(schema)
         self.schema = json.dumps(schema, ensure_ascii=False)
 
-    def request(self, has_tools: bool) -> str:
-        """Return the words that ask for this type, for the system message."""
-        request = f"Your final answer must fit this JSON schema: {self.schema}"
-        if has_tools:
-            return request  # shown the form at once, a small model fills it in and uses no tool
-        return f"{request}\nWrite it alone, with your own values, as: {self.form}"
-
     def value_in(self, reply: str) -> object:
         """Return the one value of this type that the reply holds, or raise OutputError."""
         reply = reply.strip()
@@ -74,7 +68,7 @@ class OutputType:
         elif any(value != values[0] for value in values[1:]):
             errors.insert(0, self.wrong_format("it gives several values, and must give one"))
         elif values:
-            if words.strip() or pieces != [reply]:
+            if pieces != [reply]:
                 note("spelling", f"a value was read out of {shorten(reply, 200)!r}")
             return values[0]
 
@@ -83,12 +77,6 @@ class OutputType:
         except OutputError as error:
             errors.append(error)
         raise errors[0]
-
-    def fits_json_in(self, reply: str) -> bool:
-        """Return whether the reply holds JSON of this type."""
-        pieces, _ = split_json(reply.strip())
-        values, _ = self.values_in(pieces)
-        return bool(values)
 
     def values_in(self, pieces: list[str]) -> tuple[list[object], list[OutputError]]:
         """Return the values of the pieces of JSON that fit, and the errors of the others."""
@@ -110,16 +98,14 @@ class OutputType:
         text = as_json(written)
         try:
             return self.validate(text)
-        except OutputError as error:
+        except OutputError:
             inner = unwrapped(text)
-            if inner is None:
-                raise
-            try:
-                value = self.validate(inner)
-            except OutputError:
-                raise error from None
-        note("spelling", f"a value was read out of its wrapper: {shorten(written, 200)!r}")
-        return value
+            if inner:
+                with suppress(OutputError):
+                    value = self.validate(inner)
+                    note("spelling", f"a value was read out of {shorten(written, 200)!r}")
+                    return value
+            raise
 
     def validate(self, text: str) -> object:
         """Return the value of this JSON. A key that the type would drop is an error too."""
@@ -129,17 +115,13 @@ class OutputType:
             faults = error.errors()
 
         # extra="forbid" also overrules a type that keeps unknown keys, so see what is kept.
-        unknown_keys = [fault for fault in faults if fault["type"] in UNKNOWN_KEY_ERRORS]
-        if unknown_keys:
-            try:
-                value = self.adapter.validate_json(text)
-            except pydantic.ValidationError:
-                pass  # it has other faults as well, and `faults` names them all
-            else:
-                kept = self.adapter.dump_python(value, mode="json", by_alias=True)
-                faults = [fault for fault in unknown_keys if not has_path(kept, fault["loc"])]
-                if not faults:
-                    return value
+        with suppress(pydantic.ValidationError):  # it has other faults too, which `faults` names
+            value = self.adapter.validate_json(text)
+            kept = self.adapter.dump_python(value, mode="json", by_alias=True)
+            unknown_keys = [fault for fault in faults if fault["type"] in UNKNOWN_KEY_ERRORS]
+            faults = [fault for fault in unknown_keys if not has_path(kept, fault["loc"])]
+            if not faults:
+                return value
 
         listed = []
         for fault in faults[:5]:
@@ -157,11 +139,10 @@ class OutputType:
 
 def split_json(reply: str) -> tuple[list[str], str]:
     """Return the pieces of JSON in a reply, and the words that stand around them."""
-    if is_json(reply):
-        return [reply], ""
     fence = ALONE_IN_FENCE.fullmatch(reply)
-    if fence and is_json(fence[1]):
-        return [fence[1].strip()], ""
+    whole = fence[1].strip() if fence else reply
+    if is_json(whole):
+        return [whole], ""
 
     pieces: list[str] = []
     words: list[str] = []
@@ -181,11 +162,7 @@ def split_json(reply: str) -> tuple[list[str], str]:
 
 def is_json(text: str) -> bool:
     """Return whether the whole text is valid JSON."""
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
+    return json_or_text(text) is not text
 
 
 def as_json(written: str) -> str:

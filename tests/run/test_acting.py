@@ -2,12 +2,14 @@
 
 import asyncio
 import functools
+import gc
 import json
 import os
 import signal
 import sqlite3
 import threading
 import time
+import weakref
 from typing import Literal
 
 import httpx2
@@ -250,6 +252,43 @@ def test_a_tool_that_keeps_a_sqlite_connection(run):
     db.close()
 
 
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda agent: agent.run("Q"),
+        lambda agent: list(agent.stream("Q"))[-1].answer,
+        lambda agent: asyncio.run(agent.arun("Q")),
+    ],
+)
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_sub_agents_same_thread_tool_runs_in_the_users_thread(ask, is_async):
+    @register_tool(same_thread=True)
+    def where():
+        return threading.current_thread().name
+
+    model = ScriptedModel([call("where"), "Done."])
+    inner = ReActAgent(name="clerk", desc="Knows.", tools=[where], llm_model=model)
+
+    async def clerk(query: str):
+        return await inner.arun(query)
+
+    model = ScriptedModel([call("clerk", query="Where?"), "ok"])
+    answer = ask(ReActAgent(tools=[clerk if is_async else inner], llm_model=model))
+    assert observed(answer.steps[0].inner[0]) == ["MainThread"]
+
+
+def test_a_mark_does_not_keep_its_object_alive(run, shop):
+    freed = []
+    for _ in range(5):
+        one = type(shop)()
+        weakref.finalize(one, freed.append, True)
+        run([register_tool(one.refund, acts=True)], REFUND)
+    del one
+    register_tool(shop.refund)  # the name "refund" stands for the newest
+    gc.collect()
+    assert len(freed) == 5
+
+
 def test_a_tool_that_keeps_an_async_client(run, server):
     client, loops = httpx2.AsyncClient(trust_env=False), []
     server.plays(Response("fine"))
@@ -331,7 +370,7 @@ def staff(name: str = "", city: str = "", limit: int = 5):
         ('staff(city="Oslo")', "|Oslo|5"),
         ('staff({"city": "Oslo"})', "|Oslo|5"),
         ("staff(limit=3)", "||3"),
-        ("staff(city=New York, limit=2)", "|New York|2"),
+        ("staff(city=Oslo, limit=2)", "|Oslo|2"),
         ('staff(name="", city="Oslo")', "|Oslo|5"),
         ('staff("", "Oslo")', "|Oslo|5"),
         ('staff\nAction Input: {"city": "Oslo"}', "|Oslo|5"),
@@ -342,6 +381,12 @@ def test_keywords_in_the_text_format(written, result, capsys):
     model = ScriptedModel([f"Action: {written}", "Final Answer: ok"])
     assert observed(react_agent("Q", tools=[staff], llm=model)) == [result]
     assert f"Action: {written}\n" in capsys.readouterr().out or not written.startswith("staff(")
+
+
+@pytest.mark.parametrize("written", ["city=New York, limit=2", "city: Oslo"])
+def test_keywords_that_are_not_python_are_asked_for_again(written):
+    model = ScriptedModel([f"Action: staff({written})", "Final Answer: ok"])
+    assert react_agent("Q", tools=[staff], llm=model).tool_calls == {}
 
 
 def test_a_students_bug_shows_its_line_to_them_alone(run, capsys):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from reactloop.run.calls.signature import Tool
+from reactloop.run.tool import Tool
 
 
 def forecast(city: str, days: int = 1, unit: Annotated[str, Field(description="C or F")] = "C"):

@@ -8,9 +8,10 @@ from loopback import act, call
 
 from agent import react_agent
 from reactloop import ReActAgent, ScriptedModel, register_tool
-from reactloop.base import threads
+from reactloop.base import retry, threads
 from reactloop.base.errors import Cancelled
-from reactloop.run.supervision import confirming_acts, listening
+from reactloop.run.approvals import confirming_acts
+from reactloop.run.trace import listening
 
 DONE = "Final Answer: ok"
 
@@ -59,6 +60,20 @@ def test_a_run_is_cancelled_from_another_thread(ask, ordered):
     go_on.set()
     assert isinstance(work.future.exception(20), Cancelled)
     assert ordered == []
+
+
+def test_a_retry_does_not_sleep_through_a_cancellation(monkeypatch):
+    monkeypatch.setattr(retry, "FIRST_WAIT_SECONDS", 500)
+    is_waiting = threading.Event()
+    monkeypatch.setattr(retry, "announce", lambda *note: is_waiting.set())
+
+    def fail():
+        raise ConnectionError
+
+    work = threads.start(lambda: retry.retrying(fail, "it", patience=600))
+    assert is_waiting.wait(20)
+    work.cancel()
+    assert isinstance(work.future.exception(20), Cancelled)
 
 
 def test_only_acts_are_confirmed_those_of_sub_agents_too(ask, ordered):

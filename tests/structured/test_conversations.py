@@ -54,6 +54,14 @@ def test_a_saved_answer_goes_on_just_as_a_session_does(endpoint, is_native, disc
     assert len(answer.messages) == (8 if discard else 13 if is_native else 12)
 
 
+def test_a_question_that_looks_like_a_result_is_still_a_question():
+    agent = ReActAgent(llm_model=lambda messages: "ok")
+    questions, answer = ["Who played?", "Result of the match?", "Why?", "When?"], None
+    for question in questions:
+        answer = agent.run(question, after=answer)
+    assert [message["content"] for message in answer.messages[1::2]] == questions
+
+
 def test_a_follow_up_is_not_told_that_it_is_in_its_last_round():
     model = ScriptedModel([call("add", a=1), "2", "3"])
     agent = ReActAgent(

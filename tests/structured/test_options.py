@@ -1,38 +1,29 @@
 """ReActAgent's keywords, right and wrong."""
 
-import re
-
 import pytest
 
 from reactloop import InputError, ReActAgent, ScriptedModel
 
 
 @pytest.mark.parametrize(
-    ("wrong", "advice"),
+    ("wrong", "right"),
     [
-        ("llm", "llm_model="),
-        ("model", "llm_model="),
-        ("max_steps", "max_react_rounds="),
-        ("instructions", "prompt="),
-        ("system_prompt", "prompt="),
-        ("temperature", "load_model(temperature="),
-        ("tool", "Write tools="),
-        ("verbos", "Write verbose="),
-        ("session", "agent.run(question, session="),
-        ("colour", "Its keywords are: name, desc, tools"),
+        ("llm", "llm_model"),
+        ("model", "llm_model"),
+        ("max_steps", "max_react_rounds"),
+        ("system_prompt", "prompt"),
+        ("tool", "tools"),
+        ("verbos", "verbose"),
     ],
 )
-def test_an_unknown_keyword_gets_the_right_one(wrong, advice):
-    with pytest.raises(InputError, match=re.escape(advice)):
+def test_an_unknown_keyword_gets_the_most_alike(wrong, right):
+    with pytest.raises(InputError, match=f"no keyword {wrong}=.* {right}"):
         ReActAgent(**{wrong: 1})
 
 
-@pytest.mark.parametrize(
-    ("wrong", "advice"), [("thread_id", "session="), ("max_steps", "ReActAgent(max_react_rounds=")]
-)
-def test_so_does_an_unknown_keyword_of_run(wrong, advice):
-    with pytest.raises(InputError, match=re.escape(advice)):
-        ReActAgent().run("Q", **{wrong: 1})
+def test_so_does_an_unknown_keyword_of_run():
+    with pytest.raises(InputError, match=r"no keyword thread_id=.* session"):
+        ReActAgent().run("Q", thread_id=1)
 
 
 @pytest.mark.parametrize("prompt", [None, "Be brief."])

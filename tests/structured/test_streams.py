@@ -65,10 +65,24 @@ def test_leaving_the_loop_stops_the_run(follow, until, ran):
     assert noted == ran
 
 
-def test_hooks_are_called_in_the_users_thread(follow):
+def test_a_plain_streams_hooks_are_called_in_the_readers_thread():
     asked = []
-    follow(noting_agent([], approve=lambda *call: asked.append(threading.current_thread())))
+    plain(noting_agent([], approve=lambda *call: asked.append(threading.current_thread())))
     assert asked == [threading.main_thread()] * 2
+
+
+def test_only_async_hooks_run_on_the_readers_event_loop():
+    approved, stepped = set(), set()
+
+    async def approve(name, arguments):
+        approved.add(threading.current_thread())
+
+    def on_step(step):
+        stepped.add(threading.current_thread())
+
+    awaited(noting_agent([], approve=approve, on_step=on_step))
+    assert approved == {threading.main_thread()}
+    assert len(stepped - approved) == 1
 
 
 def test_a_models_failure_is_raised(follow):
@@ -130,7 +144,7 @@ def test_the_next_question_knows_what_a_stream_did_before_it_was_left():
     asyncio.run(main())
     assert "These calls were made:\n- note(" in agent.llm_model.requests[-1][-2]["content"]
     turns = agent.sessions["ann"]
-    assert [turn.question["content"] for turn in turns] == ["Q", "What did you do?"]
+    assert [turn.messages[0]["content"] for turn in turns] == ["Q", "What did you do?"]
 
 
 @pytest.mark.parametrize("size", [1, 3, 100])
