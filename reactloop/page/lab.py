@@ -21,7 +21,7 @@ from reactloop.page.pairs import Pairs
 from reactloop.page.project import Draft, Project, switch_name
 from reactloop.page.server import draw
 from reactloop.page.traces import error_text
-from reactloop.run.prompt.rules import rules_of
+from reactloop.run.prompt_parts import rules_of
 
 
 class Update(BaseModel):

@@ -18,7 +18,7 @@ from reactloop.models import LLM
 from reactloop.page.traces import error_text
 from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.prompt import load_prompt
-from reactloop.run.prompt.rules import Rule, rules_of
+from reactloop.run.prompt_parts import Rule, rules_of
 
 MAX_PROMPT_BYTES = 1_000_000
 
