@@ -1,11 +1,15 @@
 """query_database: a model writes SQL, SQLite runs it, and a second call judges the rows."""
 
 import re
+import sqlite3
 from collections.abc import Callable
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
 
+from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError, ToolError
+from reactloop.base.files import replacing, writing_to_home
 from reactloop.base.notes import note, report_outage
 from reactloop.base.text import shorten
 from reactloop.models import LLM, load_model
@@ -13,13 +17,14 @@ from reactloop.run.calls.signature import mark
 from reactloop.run.recorder import Run, budget
 from reactloop.run.supervision import current_caller
 from reactloop.sql import readonly, spreadsheets
-from reactloop.sql.judge import doubt_about
 from reactloop.sql.results import format_notes, format_rows
-from reactloop.sql.writer import ATTEMPTS, look_up
+from reactloop.sql.writer import ATTEMPTS, doubt_about, look_up
 
 SHOWN_SQL = re.compile(r"(?:Observation: )?SQL: (.+)")
 # A database server's address: postgres://host/shop, ann:secret@host or Server=host;Pwd=secret
 ADDRESS = re.compile(r"\A\w[\w+:.-]+:[/\\]|:[^/\\]*@|(?:password|pwd) ?=", re.IGNORECASE)
+
+SHOP = Path(__file__).with_name("shop.sql")  # its customers are made-up firms
 
 
 def database_tool(
@@ -116,3 +121,12 @@ def sql_before(question: str, run: Run) -> str:
             if shown:
                 return shown[1]
     return ""
+
+
+def sample_shop() -> Path:
+    """Return the path of the sample database, which is made at its first use."""
+    path = settings.folder("samples") / "shop.db"
+    if not path.exists():
+        with writing_to_home(path), replacing(path) as draft, closing(sqlite3.connect(draft)) as db:
+            db.executescript(SHOP.read_text(encoding="utf-8"))
+    return path

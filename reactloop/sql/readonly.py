@@ -12,8 +12,7 @@ from pathlib import Path, PurePath
 from reactloop.base import threads
 from reactloop.base.errors import ToolError
 from reactloop.sql import sums
-from reactloop.sql.statement import parses
-from reactloop.sql.tokens import quote_name, tokens_in, with_strict_names
+from reactloop.sql.statement import parses, quote_name, tokens_in, with_strict_names
 
 SECONDS = 5
 LOCK_SECONDS = 2

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from reactloop.base.errors import ToolError
-from reactloop.sql import metadata, readonly
-from reactloop.sql.tokens import quote_name
+from reactloop.sql import readonly, spreadsheets
+from reactloop.sql.statement import quote_name
 
 MAX_CATEGORIES = 6  # a column with no more values than this shows them all
 SAMPLES = 2  # any other column shows this many
@@ -52,11 +52,11 @@ def quoted_if_needed(name: str) -> str:
 
 def read(db: sqlite3.Connection, max_chars: int) -> Tables:
     """Return the columns of each table and view. Raise ToolError if they pass `max_chars`."""
-    units = metadata.read_units(db)
+    units = spreadsheets.read_units(db)
     tables: Tables = {}
     size = 0
     for table, kind in db.execute(LIST_TABLES).fetchall():
-        if table in metadata.TABLES:
+        if table in (spreadsheets.UNITS, spreadsheets.NOTES):
             continue
         with suppress(sqlite3.OperationalError):  # a view on a dropped table, or a missing module
             columns = read_columns(db, table, units, with_samples=kind == "table")

@@ -1,4 +1,7 @@
-"""CSV files and workbooks as a SQLite database of our own. The files are only read."""
+"""CSV files and workbooks as a SQLite database of our own. The files are only read.
+
+The copy has two more tables: one for each column's unit, and one for the reader's notes.
+"""
 
 import sqlite3
 import sys
@@ -9,18 +12,19 @@ from pathlib import Path
 
 from reactloop.base.cached import SKIPPED_FILE_PREFIXES, cached_database
 from reactloop.base.errors import InputError
-from reactloop.base.files import check_size, read_text
-from reactloop.base.text import printable
-from reactloop.sql import metadata
-from reactloop.sql.importer import import_sheet
-from reactloop.sql.table_notes import short_list
-from reactloop.tables.cells import Sheet, as_typed, separator_of
-from reactloop.tables.workbook import read_workbook
+from reactloop.base.files import check_size, is_disk_error
+from reactloop.base.text import encodable, printable
+from reactloop.sql.statement import quote_name
+from reactloop.tables import Table, read_tables
+from reactloop.tables.cells import short_list
 
 SUFFIXES_IN_FOLDER = (".csv", ".tsv", ".xlsx")  # there, a .txt file is more often a README
 SUFFIXES = (*SUFFIXES_IN_FOLDER, ".txt")
-COPY_VERSION = 3  # part of the copy's name: raise it when the same file would give another table
+COPY_VERSION = 4  # part of the copy's name: raise it when the same file would give another table
 MAX_FILES = 500
+# No file can have these names, so no user's table can.
+UNITS = "reactloop/units"
+NOTES = "reactloop/notes"
 
 
 def as_database(source: Path) -> Path:
@@ -59,53 +63,79 @@ def table_files(source: Path) -> tuple[list[Path], list[str]]:
 def print_notes_once(copy: Path) -> None:
     """Print all of the reader's notes on stderr, for whoever makes the tool."""
     with closing(sqlite3.connect(copy)) as db:
-        for note in metadata.read_notes(db):
+        for note in read_notes(db):
             print(printable(note), file=sys.stderr)
 
 
 def fill(source: Path, files: list[Path], other_names: list[str], db: sqlite3.Connection) -> None:
-    """Make a table of each sheet. A refused sheet does not keep the others from being read."""
-    metadata.create_tables(db)
-    refusals: list[InputError] = []
-    imported = 0
+    """Copy each table. A refused table does not keep the others from being read."""
+    db.execute(f'CREATE TABLE "{UNITS}" (table_name, column_name, unit)')
+    db.execute(f'CREATE TABLE "{NOTES}" (table_name, note)')
+    refusals = []
+    copied = 0
     for file in files:
-        for name, sheet in sheets_in(file, in_folder=file != source).items():
-            if isinstance(sheet, InputError):
-                refusals.append(sheet)
-                continue
+        try:
+            tables = read_tables(file)
+        except InputError as refusal:
+            refusals.append(str(refusal))
+            continue
+        for title, table in tables.items():
+            prefix = "" if file == source else f"{file.stem}_"
             db.execute("SAVEPOINT sheet")
             try:
-                import_sheet(db, name, sheet)
-                imported += 1
+                copy_table(db, file.stem if len(tables) == 1 else prefix + title, table)
+                copied += 1
             except InputError as refusal:
                 db.execute("ROLLBACK TO sheet")
-                refusals.append(InputError(str(refusal)))  # its traceback would keep the text
-    if not imported:
-        raise refusals[0] if refusals else InputError(f"{source} is empty. Choose another file.")
-
-    notes = [f"Not read: {refusal}" for refusal in refusals]
+                refusals.append(str(refusal))
+    if not copied:
+        raise InputError(refusals[0])
     if other_names:
-        notes.append(f"Not read: {short_list(other_names, 50)}.")
-    metadata.add_notes(db, None, notes)
+        refusals.append(f"{short_list(other_names, 50)}.")
+    add_notes(db, "", [f"Not read: {refusal}" for refusal in refusals])
 
 
-def sheets_in(file: Path, in_folder: bool) -> dict[str, Sheet | InputError]:
-    """Return each sheet of a file, or the reason why it is refused, by its table's name."""
+def copy_table(db: sqlite3.Connection, name: str, table: Table) -> None:
+    """Make the SQLite table `name`. The id of each row is its line in the file."""
+    columns = [f"{quote_name(column.name)} {column.sql_type}" for column in table.columns]
     try:
-        if file.suffix.lower() != ".xlsx":
-            return {file.stem: read_csv(file)}
-        sheets = read_workbook(file)
-    except InputError as refusal:
-        return {file.stem: refusal}
-    if len(sheets) == 1:
-        return {file.stem: next(iter(sheets.values()))}
-    if in_folder:
-        return {f"{file.stem}_{title}": sheet for title, sheet in sheets.items()}
-    return sheets
+        db.execute(f"CREATE TABLE {quote_name(name)} ({', '.join(columns)})")
+    except (sqlite3.Error, UnicodeError) as error:
+        if is_disk_error(error):
+            raise
+        problem = f"{table.sheet.place} cannot become a table: {error}. Rename it."
+        raise InputError(problem) from None
+
+    names = ", ".join(quote_name(column.name) for column in table.columns)
+    insert = f"INSERT INTO {quote_name(name)} (_rowid_, {names}) VALUES (?{', ?' * len(columns)})"
+    db.executemany(insert, table.rows())
+    units = [(name, column.name, column.unit) for column in table.columns]
+    db.executemany(f'INSERT INTO "{UNITS}" VALUES (?, ?, ?)', units)
+    add_notes(db, name, table.notes())
 
 
-def read_csv(file: Path) -> Sheet:
-    """Return a CSV file as a sheet."""
-    notes: list[str] = []
-    text = as_typed(read_text(file, on_guess=notes.append))
-    return Sheet(file.name, text, separator_of(text), notes=tuple(notes))
+def add_notes(db: sqlite3.Connection, table: str, notes: list[str]) -> None:
+    """Record notes on one table. With "" for its name, they go with every query."""
+    rows = [(table, encodable(note)) for note in notes]
+    db.executemany(f'INSERT INTO "{NOTES}" VALUES (?, ?)', rows)
+
+
+def own_rows(db: sqlite3.Connection, table: str) -> list[tuple[str, ...]]:
+    """Return the rows of UNITS or NOTES. A user's own SQLite file has neither table."""
+    exists = db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchall()
+    return db.execute(f'SELECT * FROM "{table}"').fetchall() if exists else []
+
+
+def read_units(db: sqlite3.Connection) -> dict[tuple[str, str], str]:
+    """Return what stood beside the numbers of each column, such as "kg", by table and column."""
+    return {(table, column): unit for table, column, unit in own_rows(db, UNITS) if unit}
+
+
+def read_notes(db: sqlite3.Connection, sql: str | None = None) -> list[str]:
+    """Return the notes. With `sql`, leave out those on tables that the query does not name."""
+    # In a query, a quote within a name is written twice.
+    return [
+        note
+        for table, note in own_rows(db, NOTES)
+        if sql is None or table.lower() in sql.lower().replace('""', '"')
+    ]

@@ -1,4 +1,4 @@
-"""Finding the SQL in a model's reply.
+"""SQL as text: finding the statement in a model's reply, and the tokens that it is made of.
 
 A faulty statement is kept whole, because a part of it might run and give a wrong result.
 """
@@ -6,6 +6,7 @@ A faulty statement is kept whole, because a part of it might run and give a wron
 import json
 import re
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
 
@@ -38,6 +39,15 @@ BEFORE_PROSE = re.compile(
 )
 ESCAPE_OR_STRING = re.compile(r"""'[^']*+'|\\[nt"]""")  # a string is matched so that it is skipped
 ESCAPES = {"\\n": "\n", "\\t": " ", '\\"': '"'}
+
+TOKEN = re.compile(
+    r"--[^\n]*+|/\*.*?(?:\*/|\Z)"  # comments
+    r"|'(?:[^']|'')*+'"  # a string
+    r"""|"(?:[^"]|"")*+"|`[^`]*+`|\[[^][]*+\]"""  # a name, in each of SQLite's three quotes
+    r"|(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?\w*+"  # a number, such as 1.5e-3
+    r"|->>?|\|\||\w++|\S",
+    re.DOTALL,
+)
 
 
 def sql_in(reply: str) -> str:
@@ -112,3 +122,30 @@ def parses(sql: str) -> bool:
         except (sqlite3.Error, ValueError) as error:
             return not re.search("syntax error|incomplete input|unrecognized token", str(error))
     return True
+
+
+def tokens_in(sql: str, start: int = 0) -> Iterator[re.Match[str]]:
+    """Yield each token from position `start` on, except for comments."""
+    for token in TOKEN.finditer(sql, start):
+        if not token[0].startswith(("--", "/*")):
+            yield token
+
+
+def quote_name(name: str) -> str:
+    """Return a table's or a column's name in double quotes, so that SQL takes it as one name."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def with_strict_names(sql: str) -> str:
+    """Return the SQL with each "name" in `backticks`.
+
+    SQLite takes a misspelt "name" for a string, but a misspelt `name` is an error.
+    """
+
+    def strict(token: re.Match[str]) -> str:
+        if token[0].startswith('"') and len(token[0]) > 1:
+            name = token[0][1:-1].replace('""', '"')
+            return "`" + name.replace("`", "``") + "`"
+        return token[0]
+
+    return TOKEN.sub(strict, sql)

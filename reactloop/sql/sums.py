@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from itertools import zip_longest
 
 from reactloop.base.text import shorten
-from reactloop.sql.tokens import tokens_in
+from reactloop.sql.statement import tokens_in
 
 OPERATORS = ("+", "-", "*", "/", "%")
 TIGHTER_OPERATORS = ("||", "->", "->>")  # a || b * 2 means (a || b) * 2

@@ -1,17 +1,20 @@
-"""A model writes the SQL for a question, and corrects it if SQLite gives an error."""
+"""The tool's own calls to a model: it writes the SQL, corrects it, and then judges the rows."""
 
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reactloop.base.errors import ContextOverflow
-from reactloop.base.messages import Message
-from reactloop.base.notes import note
+from reactloop.base import threads
+from reactloop.base.errors import ContextOverflow, ModelError
+from reactloop.base.messages import Message, Reply
+from reactloop.base.notes import note, report_outage
 from reactloop.base.text import shorten
+from reactloop.dialects.packaging import without_thinking
 from reactloop.models.protocol import Model
-from reactloop.sql import metadata, readonly, schema
-from reactloop.sql.asking import ask
+from reactloop.run.supervision import current_caller
+from reactloop.sql import readonly, schema, spreadsheets
 from reactloop.sql.readonly import BadQuery, Rows
+from reactloop.sql.results import format_rows
 from reactloop.sql.statement import sql_in
 from reactloop.toolbox import passages
 
@@ -24,6 +27,26 @@ WRITER = (
 REQUEST = "Write the SQL for: {question}"  # asked bare, a small model may answer from memory
 FOLLOW_UP = "The SQL for my last question was: {sql}\n"
 COLUMN_ERROR = re.compile(r"(?:no such column|ambiguous column name): (?:\w+\.)?(?P<column>.+)")
+
+# Without examples, a small model doubts everything, at length.
+JUDGE: list[Message] = [
+    {"role": "system", "content": "Do the rows plausibly answer the question? YES, or NO and why."},
+    {
+        "role": "user",
+        "content": "Longest river?\nSELECT name FROM river ORDER BY km DESC\nname\nNile",
+    },
+    {"role": "assistant", "content": "YES"},
+    {"role": "user", "content": "Who wrote Emma?\nSELECT year FROM book WHERE id = 1\nyear\n1815"},
+    {"role": "assistant", "content": "NO, that is a year and not a person."},
+    {"role": "user", "content": "How many lakes?\nSELECT count(*) FROM lake\ncount(*)\n12"},
+    {"role": "assistant", "content": "YES"},
+]
+# "YES" and "Answer: yes" match, but "Yes, but one is missing" does not.
+CLEAR_YES = re.compile(
+    r"\W*+(?:(?:answer|verdict|plausible)\W++)?(?:yes|true|oui|ja|sí)\b"
+    r"(?!.*\b(?:no|not|but|however)\b)",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 @dataclass
@@ -70,7 +93,7 @@ def look_up(path: Path, question: str, model: Model, last_sql: str = "") -> Look
                     {"role": "assistant", "content": sql or "(empty)"},
                     {"role": "user", "content": feedback},
                 ]
-        lookup.notes = metadata.read_notes(db, lookup.attempts[-1])
+        lookup.notes = spreadsheets.read_notes(db, lookup.attempts[-1])
     return lookup
 
 
@@ -114,3 +137,29 @@ def hint(error: str, tables: schema.Tables) -> str:
     if owners and error.startswith("no such"):
         advice += "JOIN the table that has it. "
     return advice
+
+
+def doubt_about(question: str, sql: str, rows: Rows, model: Model) -> str:
+    """Return the model's doubt about the rows, or "" if it clearly accepts them."""
+    first_rows = format_rows(rows, model.observation_chars // 8, aligned=False)
+    request = {"role": "user", "content": f"{question}\n{sql}\n{first_rows}"}
+    try:
+        verdict = without_thinking(ask(model, [*JUDGE, request]))
+    except ModelError as failure:
+        report_outage(str(failure))
+        verdict = f"Not checked: {failure}"
+    if CLEAR_YES.match(verdict):
+        return ""
+    note("doubt", "the check is not sure that the rows answer the question")
+    return shorten(verdict, 200) or "the check gave no verdict."
+
+
+def ask(model: Model, messages: list[Message]) -> Reply:
+    """Call the model, and add its tokens to the step that called the tool."""
+    threads.raise_if_cancelled()
+    reply = model(messages)
+    caller = current_caller()
+    if caller:
+        _, step = caller
+        step.add_tokens(reply.prompt_tokens, reply.completion_tokens)
+    return reply

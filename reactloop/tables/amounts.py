@@ -1,9 +1,7 @@
 """Numbers as banks, spreadsheets and statistics offices write them, and the marks for no value."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫₱₦฿]|kr\.?|Rs\.?|zł|Kč|Ft)"
 MEASURE = (
@@ -16,15 +14,18 @@ SPACES = " \u00a0\u202f\u2009"
 GAPS = SPACES + "'’"  # what may separate thousands, besides a point or a comma
 AMOUNT = re.compile(
     rf"\(?{SIGN}?"
-    rf"(?P<before>{CURRENCY}|[A-Z]{{3}}(?=\s))?"  # "$", "USD "
+    rf"(?P<before>{CURRENCY}|(?P<code>[A-Z]{{3}})(?=\s))?"  # "$", "USD "
     rf"\s*\(?(?:{SIGN} ?)?"
-    rf"(?P<digits>[.,]?[0-9](?:[0-9.,]|[{GAPS}](?=[0-9]))*+)"  # "1 200,50"
-    r"(?P<exponent>[eE][-+]?[0-9]{1,3})?"
+    rf"(?P<number>(?P<digits>[.,]?[0-9](?:[0-9.,]|[{GAPS}](?=[0-9]))*+)"  # "1 200,50"
+    r"(?:[eE][-+]?[0-9]{1,3})?)"
     r"-?\)?"  # "300-" and "(300)" are negative
-    rf"(?:\s?(?P<after>{UNIT.pattern})|\s(?P<word>[A-Z]{{3}}|[a-z][A-Za-z]{{0,11}}))?"  # " kg"
-    r"\)?"
     r"(?P<credit_or_debit> ?[CD][Rr])?"
-    r"(?: ?(?:[*†‡]+|\[(?:note )?\w\w?\]|\([a-z]\)))?"  # a footnote mark: "*", "[r]", "(a)"
+    rf"(?:\s?(?P<after>{UNIT.pattern})"  # "kg"
+    r"|\s(?P<word>[A-Z]{3}|[a-z][A-Za-z]{0,11})"  # " EUR", " years"
+    r"|(?P<suffix>(?!st|nd|rd|th)[a-z]{2,6}|(?(before)B|(?!))"  # "9mph" and "$9B", but not "9th"
+    r"| [^\W\d_]{1,6}(?: [a-z]{1,3})?))?"  # "9 Days", "9 sq ft"
+    r"\)?"
+    r"(?P<footnote> ?(?:[*†‡]+|\[(?:note )?\w\w?\]|\([a-z]\)))?"  # "*", "[r]", "(a)"
 )
 THOUSANDS_MARK = {".": ",", ",": "."}  # for each decimal mark
 # For each decimal mark, the digits that are well formed with it
@@ -37,16 +38,13 @@ WELL_FORMED = {
     )
     for decimal, thousands in THOUSANDS_MARK.items()
 }
-# For each decimal mark, the table for str.translate that turns 1.200,50 into 1200.50
-TO_PLAIN_DIGITS = {
-    decimal: str.maketrans(decimal, ".", thousands + GAPS)
+# For each decimal mark, the table for str.translate that turns 1.200,50 into Python's 1_200.50
+TO_PYTHON = {
+    decimal: str.maketrans({decimal: "."} | dict.fromkeys(thousands + GAPS, "_"))
     for decimal, thousands in THOUSANDS_MARK.items()
 }
-# The digits within an amount. The point of "Rs.5" is not one of them.
-DIGITS = re.compile(rf"(?:(?<![a-z])[.,])?\d[\d.,{GAPS}]*+(?:[eE][-+]?\d+)?")
 NEGATIVE = re.compile(r"[-−–]|\(\D*\d|D[Rr]\b")
-ACCOUNTING_ZERO = re.compile(rf"({CURRENCY})\s*[-–]|[-–]\s*({CURRENCY})")  # Excel's "$ -"
-FLAG = re.compile(r"[bdefprsu]{1,3}")  # Eurostat writes "12.3 p" for a provisional figure
+ACCOUNTING_ZERO = re.compile(rf"{CURRENCY}\s*[-–]|[-–]\s*{CURRENCY}")  # Excel's "$ -"
 # The marks for "no value": "", "..", "#DIV/0!", "\N", ": c", "[x]", "n/a", "TBD"
 MISSING = re.compile(
     r"[\W_]*|#[A-Z/]+0?[!?]?|\\N|: \w{1,3}|\[[a-z]{1,4}\]|<?n[./]?a[.nt>]?|null|none|nil|-?inf"
@@ -60,8 +58,12 @@ class Amount:
     """A cell that holds a number, perhaps with a unit."""
 
     digits: str
-    decimal_marks: frozenset[str]  # those that it can be read with: both, for 12 or 1.250
+    decimal_marks: set[str]  # those that it can be read with: both, for 12 or 1.250
     unit: str
+    place: slice  # where the number stands in the cell, without its sign
+    sign: int = 1
+    has_footnote: bool = False
+    is_doubtful: bool = False  # its unit may be a name, as in "2024 Budget" or "12 Oak rd"
 
     @property
     def is_ambiguous(self) -> bool:
@@ -71,22 +73,29 @@ class Amount:
 
 def parse(cell: str) -> Amount | None:
     """Return the amount that a cell holds, or None if the cell holds something else."""
-    zero = ACCOUNTING_ZERO.fullmatch(cell)
-    if zero:
-        return Amount("0", frozenset(".,"), zero[1] or zero[2])
+    if ACCOUNTING_ZERO.fullmatch(cell):
+        return Amount("0", set(".,"), cell.strip("-– "), slice(0))
     found = AMOUNT.fullmatch(cell)
     if not found or cell.count("(") != cell.count(")"):
         return None
+    marks = {mark for mark in ".," if WELL_FORMED[mark].fullmatch(found["digits"])}
+    # "USD 100" is an amount, but "INV 100" is a code.
+    if not marks or (found["code"] and not is_currency(found["code"])):
+        return None
 
-    units = [unit for unit in found.group("before", "after", "word") if unit]
-    if any(re.fullmatch("[A-Z]{3}", unit) and not is_currency(unit) for unit in units):
-        return None  # "USD 100" is an amount, but "INV 100" is a code
+    units = [unit.strip() for unit in found.group("before", "after", "word", "suffix") if unit]
     if found["credit_or_debit"]:
         units.append("CR")
-    marks = frozenset(mark for mark in ".," if WELL_FORMED[mark].fullmatch(found["digits"]))
-    if not marks:
-        return None
-    return Amount(found["digits"] + (found["exponent"] or ""), marks, " ".join(units))
+    around_number = cell.replace(found["number"], "0", 1)  # the minus of 2e-3 is not its sign
+    return Amount(
+        found["digits"],
+        marks,
+        " ".join(units),
+        place=slice(*found.span("number")),
+        sign=-1 if NEGATIVE.search(around_number) else 1,
+        has_footnote=bool(found["footnote"]),
+        is_doubtful=bool(found["suffix"]),
+    )
 
 
 def is_currency(code: str) -> bool:
@@ -96,25 +105,6 @@ def is_currency(code: str) -> bool:
     return numbers.is_currency(code)
 
 
-def plain(cell: str, decimal_mark: str) -> str:
-    """Return an amount as Python and SQLite read it: ($1,200.50) becomes -1200.50."""
-    found = DIGITS.search(cell)
-    if not found:
-        return "0"  # Excel's "$ -"
-    digits = found[0].translate(TO_PLAIN_DIGITS[decimal_mark])
-    around_digits = cell.replace(found[0], "0", 1)  # the minus of 2e-3 does not make it negative
-    return "-" + digits if NEGATIVE.search(around_digits) else digits
-
-
-def converter(samples: set[str], decimal_mark: str) -> Callable[[str], str] | None:
-    """Return the quickest function that does what `plain` does to cells like the samples.
-
-    Return None if such cells are plain already.
-    """
-    if all(plain(cell, decimal_mark) == cell for cell in samples):
-        return None
-    other_characters = set("".join(samples)) - set("0123456789-" + decimal_mark)
-    translation = str.maketrans(decimal_mark, ".", "".join(other_characters))
-    if all(plain(cell, decimal_mark) == cell.translate(translation) for cell in samples):
-        return lambda cell: cell.translate(translation)
-    return partial(plain, decimal_mark=decimal_mark)
+def plain(digits: str, decimal_mark: str) -> str:
+    """Return digits with a decimal point and no other mark: 1.200,50 becomes 1200.50."""
+    return digits.translate(TO_PYTHON[decimal_mark]).replace("_", "")

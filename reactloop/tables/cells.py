@@ -12,6 +12,7 @@ from itertools import chain, islice
 
 from reactloop.base.errors import InputError
 from reactloop.base.files import MAX_FILE_BYTES
+from reactloop.base.text import shorten
 
 SEPARATORS = "\t;,|"  # if two fit equally well, the earlier one wins
 SAMPLED_LINES = 200
@@ -41,25 +42,27 @@ class Sheet:
     # For each line of a workbook, the columns that repeat a merged cell to their left
     merged_across: dict[int, set[int]] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # what the user should know about the way it was read
+    refusal: str = ""  # why its rows cannot be trusted
 
-    def rows(self, skipped: int = 0) -> Iterator[Row]:
-        """Yield each row that is not empty, below the first `skipped` lines."""
+    def rows(self) -> Iterator[Row]:
+        """Yield each row that is not empty. Raise InputError if the sheet cannot be read."""
+        if self.refusal:
+            raise InputError(self.refusal)
         csv.field_size_limit(MAX_FILE_BYTES)
         read_csv = partial(csv.reader, delimiter=self.separator, skipinitialspace=True)
-        reader = read_csv(islice(lines(self.text), skipped, None))
+        reader = read_csv(lines(self.text))
         unchecked_lines = lines(self.text)
-        checked = 0
-        start = end = skipped
+        start = end = checked = 0
         try:
             for cells in reader:
-                start, end = end, skipped + reader.line_num
+                start, end = end, reader.line_num
                 # A row of several lines may come from a quote that was left open. Only such a
                 # row is read again strictly, since strict reading refuses harmless stray quotes.
                 if end - start > 1:
                     its_lines = islice(unchecked_lines, start - checked, end - checked)
                     list(read_csv(its_lines, strict=True))
                     checked = end
-                if "".join(cells).strip():
+                if cells and (cells[0].strip() or not is_blank(cells)):
                     yield start + 1, cells
         except csv.Error as error:
             raise InputError(
@@ -115,3 +118,16 @@ def is_rule(cells: list[str]) -> bool:
 def is_blank(cells: list[str]) -> bool:
     """Return whether all of these cells are empty."""
     return not "".join(cells).strip()
+
+
+def list_rows(rows: dict[int, list[str]]) -> str:
+    """Return rows for a message, as "line 5 (Total 159), line 6 (Source: ONS)"."""
+    return short_list([f"line {n} ({shorten(' '.join(rows[n]), 40)})" for n in sorted(rows)])
+
+
+def short_list(items: list[str], limit: int = 12) -> str:
+    """Join items with commas. A long list keeps both ends, where the titles and totals are."""
+    if len(items) > limit:
+        half = limit // 2
+        items = [*items[:half], f"{len(items) - limit:,} more", *items[-half:]]
+    return ", ".join(items)

@@ -1,12 +1,12 @@
 """Dates and times as ISO text, such as 2024-03-14 09:30, which SQLite orders correctly."""
 
 import re
-from contextlib import suppress
 from datetime import date
 from functools import cache, lru_cache
 
 from reactloop.tables.amounts import SPACES
 
+CACHED_DATES = 20_000
 LANGUAGES = ("en", "en_GB", "fr", "de", "es", "it", "pt", "nl")
 SPACE = f"[{SPACES}]"  # programs often write a narrow space before AM
 NAME = r"[^\W\d_]{3,10}\.?"  # of a month, or of a day of the week
@@ -65,23 +65,22 @@ def is_date_or_time(cell: str) -> bool:
 
 def readings(cell: str) -> dict[str, str]:
     """Return the cell as ISO text with the "day" first and the "month" first, where valid."""
-    found = {}
-    if is_date_or_time(cell):
-        for order in ("day", "month"):
-            with suppress(ValueError):
-                found[order] = iso(cell, day_first=order == "day")
-    return found
+    both = {"day": iso(cell, day_first=True), "month": iso(cell, day_first=False)}
+    return {order: text for order, text in both.items() if text}
 
 
-def iso(cell: str, day_first: bool) -> str:
-    """Return a date or a time as ISO text, and any other cell as it is.
-
-    Raise ValueError if there is no such day.
-    """
-    found = DATE_OR_TIME.fullmatch(cell)
-    if not found or ISO.fullmatch(cell):
+@lru_cache(CACHED_DATES)
+def iso(cell: str, day_first: bool) -> str | None:
+    """Return a date or a time as ISO text. Return None if it is neither, or has no such day."""
+    if ISO.fullmatch(cell):
         return cell
-    day = iso_day(found["date"], day_first) if found["date"] else ""
+    found = DATE_OR_TIME.fullmatch(cell)
+    if not cell or not found:
+        return None
+    try:
+        day = iso_day(found["date"], day_first) if found["date"] else ""
+    except (KeyError, ValueError):  # no such month, or no such day
+        return None
     if not found["hour"]:
         return day
     hour = int(found["hour"])
@@ -102,7 +101,7 @@ def iso_zone(zone: str | None) -> str:
     return f"{zone[:3]}:{minutes}"
 
 
-@lru_cache(50_000)
+@lru_cache(CACHED_DATES)
 def iso_day(text: str, day_first: bool) -> str:
     """Return a date as 2024-03-14, or as 2024-03 if it names no day."""
     numbers = re.findall(r"\d+", text)
@@ -115,8 +114,6 @@ def iso_day(text: str, day_first: bool) -> str:
     month_and_day = [int(number) for number in numbers]
     name = MONTH_NAME.search(text)
     if name:
-        if name[0].lower() not in months():
-            raise ValueError(f"{name[0]} is not a month")
         month_and_day.insert(0, months()[name[0].lower()])
     elif not is_year_first and (day_first or "." in text):  # with points, the day is always first
         month_and_day.reverse()

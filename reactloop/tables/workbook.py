@@ -5,7 +5,6 @@ import io
 import re
 import warnings
 import zipfile
-from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -15,7 +14,7 @@ from reactloop.base.errors import InputError, missing_extra
 from reactloop.base.files import MAX_FILE_BYTES
 from reactloop.tables import amounts
 from reactloop.tables.cells import Sheet, as_typed
-from reactloop.tables.header import kind_of
+from reactloop.tables.layout import kind_of
 
 if TYPE_CHECKING:
     from openpyxl.worksheet._read_only import ReadOnlyWorksheet
@@ -29,75 +28,67 @@ CURRENCY = re.compile(amounts.CURRENCY)
 ASKS_FOR_CALCULATION = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
 
 
-@dataclass
-class SheetDetails:
-    """What openpyxl does not tell of a sheet when it reads only the values."""
-
-    merged_ranges: list[str] = field(default_factory=list)  # such as "A2:A4"
-    unsaved_formula: str | None = None  # the first cell whose formula has no value
-
-
-def read_workbook(path: Path) -> dict[str, Sheet | InputError]:
-    """Return each sheet that is not empty, or the reason why it is refused, by its title."""
+def read_workbook(path: Path) -> dict[str, Sheet]:
+    """Return each sheet that is not empty, by its title."""
     try:
         import openpyxl
     except ImportError:
         raise InputError(f"{path} cannot be read. {missing_extra('documents')}") from None
 
-    sheets: dict[str, Sheet | InputError] = {}
+    sheets = {}
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # about styles
             archive = zipfile.ZipFile(file)
             if sum(part.file_size for part in archive.filelist) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB")
-            is_calculated = was_calculated(archive)
+            # A program that writes formulas and cannot run them asks Excel to do so.
+            is_calculated = not any(
+                ASKS_FOR_CALCULATION.search(archive.read(name))
+                for name in archive.namelist()
+                if name == "xl/workbook.xml"
+            )
             for source in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                try:
-                    sheet = read_sheet(source, f"{path.name}, sheet {source.title}", is_calculated)
-                except InputError as refusal:
-                    sheets[source.title] = refusal
-                    continue
+                sheet = read_sheet(source, f"{path.name}, sheet {source.title}", is_calculated)
                 if sheet:
                     sheets[source.title] = sheet
     except Exception as error:  # openpyxl passes on whatever its ZIP and XML parsers raise
         raise InputError(f"Cannot read {path}: {error}. Save it again, or as CSV.") from None
+    if not sheets:
+        raise InputError(f"{path} is empty. Choose another file.")
     return sheets
-
-
-def was_calculated(archive: zipfile.ZipFile) -> bool:
-    """Return False if the program that wrote the workbook left its formulas for Excel to run."""
-    if "xl/workbook.xml" not in archive.namelist():
-        return True
-    return not ASKS_FOR_CALCULATION.search(archive.read("xl/workbook.xml"))
 
 
 def read_sheet(source: "ReadOnlyWorksheet", place: str, is_calculated: bool) -> Sheet | None:
     """Return one sheet as CSV text, or None if it is empty."""
     with source._get_source() as xml:  # openpyxl has no public way to the sheet's XML
-        details = read_details(xml, is_calculated)
-    if details.unsaved_formula is not None:
-        raise InputError(
-            f"{place}, cell {details.unsaved_formula}: the formula has no saved value. "
+        merged_ranges, unsaved_formula = read_details(xml, is_calculated)
+    if unsaved_formula:
+        refusal = (
+            f"{place}, cell {unsaved_formula}: the formula has no saved value. "
             "Open the workbook in Excel or LibreOffice, recalculate it, and save it."
         )
+        return Sheet(place, "", ",", refusal=refusal)
 
     source.reset_dimensions()  # some programs record too small a size
     rows = [[as_text(cell.value, cell.number_format) for cell in row] for row in source.iter_rows()]
-    if not any(any(row) for row in rows):
+    if not any(map(any, rows)):
         return None
-    width = max(len(row) for row in rows)
+    width = max(map(len, rows))
     for row in rows:
         row.extend([""] * (width - len(row)))
-    merged_across, notes = fill_merged_cells(rows, details.merged_ranges, place)
+    merged_across, notes = fill_merged_cells(rows, merged_ranges, place)
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
     return Sheet(place, as_typed(text.getvalue()), ",", merged_across, notes)
 
 
-def read_details(xml: IO[bytes], is_calculated: bool) -> SheetDetails:
-    """Find the merged ranges of a sheet, and a formula that has no saved value."""
-    details = SheetDetails()
+def read_details(xml: IO[bytes], is_calculated: bool) -> tuple[list[str], str | None]:
+    """Return a sheet's merged ranges, such as "A2:A4", and a cell whose formula has no value.
+
+    openpyxl tells neither when it reads only the values.
+    """
+    merged_ranges = []
     first_cell_with: dict[str, str] = {}  # for "nothing", "zero" and "a value"
     for _, element in ElementTree.iterparse(xml):
         if element.tag == f"{XML}c" and element.find(f"{XML}f") is not None:
@@ -111,14 +102,13 @@ def read_details(xml: IO[bytes], is_calculated: bool) -> SheetDetails:
                 result = "nothing"
             first_cell_with.setdefault(result, element.get("r", "?"))
         elif element.tag == f"{XML}mergeCell":
-            details.merged_ranges.append(element.attrib["ref"])
+            merged_ranges.append(element.attrib["ref"])
         elif element.tag == f"{XML}row":
             element.clear()  # which frees its memory
 
-    details.unsaved_formula = first_cell_with.get("nothing")
     if not is_calculated and set(first_cell_with) == {"zero"}:
-        details.unsaved_formula = first_cell_with["zero"]  # XlsxWriter saves 0 for every formula
-    return details
+        return merged_ranges, first_cell_with["zero"]  # XlsxWriter saves 0 for every formula
+    return merged_ranges, first_cell_with.get("nothing")
 
 
 def fill_merged_cells(

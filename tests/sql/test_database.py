@@ -13,7 +13,7 @@ from agent import react_agent
 from reactloop import InputError, ModelError, ReActAgent, ScriptedModel, database_tool
 from reactloop.base.messages import Reply
 from reactloop.sql import readonly
-from reactloop.sql.shop import sample_shop
+from reactloop.sql.database import sample_shop
 
 SPENT = "SELECT name, sum(total) FROM customers c JOIN orders ON customer_id = c.id WHERE status = 'delivered' GROUP BY name ORDER BY 2 DESC"
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT"

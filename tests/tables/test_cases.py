@@ -1,4 +1,4 @@
-"""A file gives its values, or a message that names the line. It never gives a wrong value in silence.
+"""A file gives its values, or a message that names the line; never a wrong value in silence.
 
 Each line of cases.jsonl is a model-written case, with these fields:
 
@@ -16,11 +16,11 @@ import pytest
 from loopback import save
 
 from reactloop import InputError
-from reactloop.sql import metadata, readonly, spreadsheets
+from reactloop.sql import readonly, spreadsheets
 
 LINES = Path(__file__).with_name("cases.jsonl").read_text("utf-8").splitlines()
 CASES = [json.loads(line) for line in LINES]
-MAX_MESSAGES_IN_PLACE_OF_VALUES = 3
+MAX_MESSAGES_IN_PLACE_OF_VALUES = 4
 
 
 def read(text):
@@ -29,7 +29,7 @@ def read(text):
         with readonly.connect(spreadsheets.as_database(save(f"{hash(text)}/t.csv", text))) as db:
             result = readonly.query(db, "SELECT * FROM t")
             table = [result.columns, *map(list, result.rows)]
-            said = " ".join(metadata.read_notes(db))
+            said = " ".join(spreadsheets.read_notes(db))
     except InputError as refusal:
         table, said = None, str(refusal)
     return table, {int(line) for line in re.findall(r"line (\d+)", said)}

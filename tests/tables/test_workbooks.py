@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from reactloop import InputError
-from reactloop.sql import metadata, readonly, spreadsheets
+from reactloop.sql import readonly, spreadsheets
 
 
 def workbook(rows, merged=(), number_format=None):
@@ -37,7 +37,7 @@ def replace_in_sheet(old, new):
 
 def read(sql="SELECT * FROM t"):
     with readonly.connect(spreadsheets.as_database(Path("t.xlsx"))) as db:
-        return readonly.query(db, sql), " ".join(metadata.read_notes(db))
+        return readonly.query(db, sql), " ".join(spreadsheets.read_notes(db))
 
 
 def test_a_label_that_is_merged_over_rows_is_in_each():
@@ -116,4 +116,4 @@ def test_a_number_is_read_as_in_the_sheets_csv(number_format, stored, values, un
     workbook([["k", "v"], *(["a", value] for value in stored)], number_format=number_format)
     assert [value for _, value in read()[0].rows] == values
     with readonly.connect(spreadsheets.as_database(Path("t.xlsx"))) as db:
-        assert metadata.read_units(db).get(("t", "v")) == unit
+        assert spreadsheets.read_units(db).get(("t", "v")) == unit
