@@ -138,9 +138,7 @@ class Column:
                 del self.shapes[shape]
                 self.has_gaps = True
 
-        is_date = [bool(dates.readings(cell)) for cell in self.sample if DIGIT.search(cell)]
-        are_real = sum(is_date) >= len(is_date) / 2  # codes such as 20-45-67 only look like dates
-        if are_real and self.share(filter(dates.is_date_or_time, self.shapes)) > 0.5:
+        if self.holds_dates():
             self.kind = "dates"
             self.readings = self.date_order()
         elif self.share(self.amounts) > 0.5:
@@ -150,6 +148,13 @@ class Column:
             self.notes.append("kept as text. If these are dates, write them like 2024-03-14 09:00")
         elif self.share(self.amounts) > 0.25:
             self.keep_as_text(next(shape for shape in self.shapes if shape not in self.amounts))
+
+    def holds_dates(self) -> bool:
+        """Return whether most cells are real dates or times. Codes like 20-45-67 only look so."""
+        if self.share(filter(dates.is_date_or_time, self.shapes)) <= 0.5:
+            return False
+        are_real = [bool(dates.readings(cell)) for cell in self.sample if DIGIT.search(cell)]
+        return sum(are_real) >= len(are_real) / 2
 
     def is_text_by_name(self) -> bool:
         """Return whether the column's name says that its digits are not amounts."""
@@ -170,7 +175,7 @@ class Column:
     def share(self, shapes: Iterable[str]) -> float:
         """Return the share of the cells that have one of these shapes, among those with a value."""
         total = self.shapes.total()
-        words = set(self.shapes) - set(filter(DIGIT.search, self.shapes)) - set(self.amounts)
+        words = {shape for shape in self.shapes if not DIGIT.search(shape)} - set(self.amounts)
         if len(words) == 1:  # a single word, such as "closed", counts once however often it stands
             total -= self.shapes[words.pop()] - 1
         return sum(self.shapes[shape] for shape in shapes) / max(1, total)

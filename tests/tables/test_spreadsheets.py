@@ -28,8 +28,6 @@ def table(text, sql="SELECT * FROM t", encoding="utf-8"):
     return query(save("t.csv", text.replace(" / ", "\n"), encoding), sql)
 
 
-
-
 def described(text):
     with readonly.connect(spreadsheets.as_database(save("t.csv", text.replace(" / ", "\n")))) as db:
         return schema.describe(schema.read(db, 9999), samples=False)
@@ -49,18 +47,6 @@ def test_csv_as_spreadsheets_save_it(text, encoding):
     assert rows == [("Éa", 1200.5, 3, "integer", "01234"), ("B, c", 9, None, "null", "90210")]
 
 
-
-
-
-
-
-
-
-
-
-
-
-
 @pytest.mark.parametrize(
     ("text", "unit"),
     [
@@ -75,14 +61,6 @@ def test_the_schema_shows_the_unit(text, unit):
         described(text).replace("INTEGER", "REAL")
         == f"CREATE TABLE t (\n k TEXT,\n v REAL, -- in {unit}\n);"
     )
-
-
-
-
-
-
-
-
 
 
 def test_the_user_is_told_once_in_each_process(capsys):
@@ -162,31 +140,13 @@ def test_a_guessed_encoding_is_named(capsys):
     assert "If letters look wrong, save it as UTF-8" in capsys.readouterr().err
 
 
-
-
-
-
-
-
-
-
 def write(text, name="t.csv"):
     return save(name, text.replace(" / ", "\n"))
-
-
 
 
 def observe(path, sql):
     model = ScriptedModel([sql, "YES"])
     return database_tool(path, model)("The question")
-
-
-
-
-
-
-
-
 
 
 @pytest.mark.parametrize(
