@@ -43,7 +43,7 @@ def switch_off(
     off = {name_of(part, by_name) for part in ([parts] if isinstance(parts, str) else parts)}
     gone = [name for name in by_name if name in off or "tools" in off]
     kept = {name: tool.function for name, tool in by_name.items() if name not in gone}
-    left_out = [f"the tool {name}" for name in gone]
+    left_out = ["all the tools"] if "tools" in off else [f"the tool {name}" for name in gone]
     if prompt is None:
         if list(rules) or off & {"thoughts", "examples"}:
             raise InputError(
@@ -142,8 +142,3 @@ def without_thoughts(prompt: str, left_out: list[str]) -> str:
     prompt, reasons = leave_out(without_lines(prompt, ["thought"]), reason_for)
     left_out += ["the Thoughts", *reasons]
     return prompt
-
-
-def whole_words(patterns: Iterable[str]) -> re.Pattern[str]:
-    """Return a pattern that finds any of these as a whole word, in any letter case."""
-    return re.compile(rf"(?<![\w-])(?:{'|'.join(patterns)})(?![\w-])", re.IGNORECASE)

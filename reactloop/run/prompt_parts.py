@@ -62,8 +62,8 @@ class Part:
             return f"rule {self.rule.number} ({self.rule.name})"
         if self.is_example:
             _, turns = split_turns(self.text)
-            return f'the example "{shorten(turns[0] if turns else self.text, 70)}"'
-        return f'the paragraph "{shorten(self.text, 70)}"'
+            return f'the example "{shorten(turns[0] if turns else self.text, 60)}"'
+        return f'the paragraph "{shorten(self.text, 40)}"'
 
     @property
     def labels(self) -> set[str]:
@@ -72,7 +72,7 @@ class Part:
 
     def first_named(self, names: Iterable[str]) -> str:
         """Return the first of the names that this part spells exactly as code does, or ""."""
-        words = re.findall(r"[\w-]+", self.text)
+        words = [*re.findall(r"[\w-]+", self.text), self.text.strip()]  # or it is only {tools}
         return next((name for name in names if name in words), "")
 
 
@@ -202,16 +202,16 @@ def fit_to_tools(
     known = {"none", "finish", *map(str.lower, tools)}  # "Action: finish" calls nothing
     lacking = [name for name in [*CALL_LINE.findall(examples), *gone] if name.lower() not in known]
     if not tools:
-        lacking += ["Action", "Observation"]
+        lacking += ["Action", "Observation", "{tools}"]
 
     def reason_for(part: Part) -> str:
-        if not tools and part.text.strip() == "{tools}":
-            return "since there are no tools"
-        is_format = "answer" in part.labels or (tools and "action" in part.labels)
         name = part.first_named(lacking)
+        is_format = "answer" in part.labels or (tools and "action" in part.labels)
         if not name or (is_format and not part.is_example):
             return ""
-        return f"since it names {name}" if tools else "since there are no tools"
+        return f"since it names {name}"
 
     rest, left_out = leave_out(prompt, reason_for)
-    return rest if tools else without_lines(rest, ("action", "input", "observation")), left_out
+    if not tools:
+        rest = without_lines(rest, ("action", "input", "observation"))
+    return rest, left_out

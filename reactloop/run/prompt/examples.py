@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.run.prompt_parts import is_example as is_example
