@@ -206,7 +206,8 @@ def in_caller_thread(job: Job) -> Any:
     here = origin()
     if here.waits_for is None:
         return job()
-    errand = Work(Origin(here.is_foreign, depth=here.depth + 1))
+    depth = here.depth + 1 if here.loop else here.depth  # the job will block that loop
+    errand = Work(Origin(here.is_foreign, depth=depth))
     here.waits_for.inbox.put(partial(errand.run, job))
     # A thread that a tool started may outlive the tool. Then nobody reads the inbox any more.
     either = [errand.future, here.waits_for.future]

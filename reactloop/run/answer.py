@@ -132,6 +132,8 @@ class Answer(str):
 
     def last_reply(self) -> str:
         """Return the reply that gave the answer, without private thinking or text after it."""
+        if not self.steps:
+            return ""
         if not self.found:
             return "(I gave up.)"
         before, answer, _ = without_thinking(self.steps[-1].reply).rpartition(self.text)

@@ -80,13 +80,21 @@ class Approvals:
             asked.append((self.confirm, False))
         for function, takes_text in asked:
             shown = argument_text(call) if takes_text else copy.deepcopy(call.values)
-            # An agent that `approve` itself consults is nobody's sub-agent.
-            with threads.deadlines_paused(), self.lock, assigned(inherited_caller, None):
-                threads.raise_if_cancelled()
-                verdict = threads.call_hook(function, tool.name, shown)
+            with threads.deadlines_paused():
+                verdict = threads.call_hook(self.ask_in_turn, function, tool.name, shown)
             if verdict is not True:
                 return verdict
         return True
+
+    def ask_in_turn(self, function: Approver, name: str, shown: Any) -> object:
+        """Ask one approver. An agent that it consults is nobody's sub-agent.
+
+        The lock is taken only here, in the thread that asks. A sub-agent that held it while it
+        waited for the user's thread could block that very thread.
+        """
+        with self.lock, assigned(inherited_caller, None):
+            threads.raise_if_cancelled()
+            return threads.resolve(function(name, shown))
 
 
 def reason_for(verdict: object) -> str:

@@ -26,7 +26,7 @@ class Turn:
     sources: list[str]  # what the user and the tools said. Later answers may take numbers from it
 
 
-def turns_of(answer: Answer, last_words: str | None) -> list[Turn]:
+def turns_of(answer: Answer, last_words: str) -> list[Turn]:
     """Return the conversation that an answer ends. With no `last_words`, its own turn is left out.
 
     The prompt is no part of it, so an edit to prompt.md holds in a follow-up too.

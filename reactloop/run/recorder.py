@@ -35,8 +35,7 @@ from reactloop.run.arguments import named_arguments, one_value
 from reactloop.run.call import NOT_ASKED, Call, Caller, budget, current_caller, inherited_caller
 from reactloop.run.draft import Draft, StopWhen
 from reactloop.run.history import History, turns_of
-from reactloop.run.prompt import Prompt
-from reactloop.run.prompt_cache import cached_prompt
+from reactloop.run.prompt import Prompt, load_prompt
 from reactloop.run.tool import BadCall, ToolsByName
 from reactloop.run.trace import Event, OnStep, Trace, current_listener, listening
 
@@ -97,7 +96,7 @@ class Run:
         notebook_edits.warn_of_edits()
         self.tools = ToolsByName(tools)
         if not isinstance(prompt, Prompt):
-            prompt = cached_prompt(prompt, self.tools)
+            prompt = load_prompt(prompt, {name: tool.listing for name, tool in self.tools.items()})
         self.prompt = prompt
         self.model = load_model(llm)
         self.history = History([] if after is None else turns_of(after, after.last_reply()))

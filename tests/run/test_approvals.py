@@ -200,6 +200,34 @@ def test_a_sub_agents_call_is_approved_in_the_users_thread_and_may_consult_an_ag
     assert asked == [("tidy_up", threading.main_thread()), ("delete", threading.main_thread())]
 
 
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize("way", ["run", "stream", "arun"])
+def test_sub_agents_that_run_at_once_are_approved_in_turn(way, is_async):
+    asking, most = [], []
+
+    async def approve(name, arguments):
+        asking.append(name)
+        await asyncio.sleep(0.02)
+        most.append(len(asking))
+        asking.pop()
+        return True
+
+    def model(messages):
+        return "ok" if len(messages) > 2 else call("pay", amount=messages[1]["content"])
+
+    clerk = ReActAgent(name="clerk", desc="Pays.", tools=[pay], llm_model=model, verbose=False)
+    calls = ", ".join(call("clerk", query=query) for query in "123456")
+    agent = ReActAgent(
+        tools=[register_tool(clerk, read_only=True)],
+        llm_model=ScriptedModel([f"[{calls}]", "ok"]),
+        approve=approve if is_async else lambda *call: threads.resolve(approve(*call)),
+    )
+    ways = {"run": str, "stream": list, "arun": asyncio.run}
+    work = threads.start(lambda: ways[way](getattr(agent, way)("Q")))
+    work.future.result(60)
+    assert most == [1] * 12
+
+
 def test_a_plain_approve_that_waits_does_not_block_the_event_loop():
     is_waiting, other_has_ended = threading.Event(), threading.Event()
 
