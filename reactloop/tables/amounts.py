@@ -19,12 +19,12 @@ AMOUNT = re.compile(
     rf"(?P<number>(?P<digits>[.,]?[0-9](?:[0-9.,]|[{GAPS}](?=[0-9]))*+)"  # "1 200,50"
     r"(?:[eE][-+]?[0-9]{1,3})?)"
     r"-?\)?"  # "300-" and "(300)" are negative
-    r"(?P<credit_or_debit> ?[CD][Rr])?"
     rf"(?:\s?(?P<after>{UNIT.pattern})"  # "kg"
     r"|\s(?P<word>[A-Z]{3}|[a-z][A-Za-z]{0,11})"  # " EUR", " years"
     r"|(?P<suffix>(?!st|nd|rd|th)[a-z]{2,6}|(?(before)B|(?!))"  # "9mph" and "$9B", but not "9th"
-    r"| [^\W\d_]{1,6}(?: [a-z]{1,3})?))?"  # "9 Days", "9 sq ft"
+    r"| [^\W\d_]{1,6}(?: [a-z]{1,3})?))??"  # "9 Days" and "9 sq ft", but not "9 DR"
     r"\)?"
+    r"(?P<credit_or_debit> ?[CD][Rr])?"
     r"(?P<footnote> ?(?:[*†‡]+|\[(?:note )?\w\w?\]|\([a-z]\)))?"  # "*", "[r]", "(a)"
 )
 THOUSANDS_MARK = {".": ",", ",": "."}  # for each decimal mark
