@@ -11,7 +11,7 @@ from reactloop.base.notes import note, report_outage
 from reactloop.base.text import shorten
 from reactloop.dialects.packaging import without_thinking
 from reactloop.models.protocol import Model
-from reactloop.run.supervision import current_caller
+from reactloop.run.call import current_caller
 from reactloop.sql import readonly, schema, spreadsheets
 from reactloop.sql.readonly import BadQuery, Rows
 from reactloop.sql.results import format_rows
