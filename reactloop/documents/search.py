@@ -16,7 +16,7 @@ from reactloop.base.notes import announce
 from reactloop.base.text import fit, shorten
 from reactloop.documents.index import LOCK_SECONDS, open_index
 from reactloop.models import vectors
-from reactloop.run.calls.signature import mark
+from reactloop.run.tool import mark
 from reactloop.toolbox import errors_as_text
 from reactloop.toolbox.hits import Hit, format_hits, hit_count
 from reactloop.toolbox.library import note_problems

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from urllib.parse import unquote
 
 from reactloop.base.text import fit, shorten
-from reactloop.run.recorder import budget
+from reactloop.run.call import budget
 from reactloop.toolbox import passages
 from reactloop.toolbox.hits import has_lines, page_label, shorten_passage
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from reactloop.base.text import shorten
-from reactloop.run.recorder import budget
+from reactloop.run.call import budget
 
 SMALL_BUDGET = 2000  # characters in an observation; a model with fewer is a small model
 RESERVED_CHARS = 200  # for the rest of the observation, such as "(offline library)"

@@ -17,7 +17,6 @@ from reactloop.toolbox.passages import any_word_of, title_key
 
 SAMPLE = Path(__file__).with_name("sample")
 NEAR_TITLES = 3
-FALLBACK_PREFIX = "(offline library;"
 PAGES_WITH_KEY = """
     SELECT file, title, first_passage, last_passage FROM pages WHERE key = ?
     ORDER BY file, first_passage
@@ -53,7 +52,7 @@ def origin(failures: list[str]) -> str:
         report_outage(f"no service answered ({reasons})")
     if len(failures) > 1 and all(isinstance(failure, Unreachable) for failure in failures):
         reasons = "no network"  # a list of engines distracts a small model
-    return f"{FALLBACK_PREFIX} {reasons})"
+    return f"(offline library; {reasons})"
 
 
 def search(query: str) -> list[Hit]:

@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.toolbox.library import FALLBACK_PREFIX as FALLBACK_PREFIX
