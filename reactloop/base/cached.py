@@ -52,8 +52,7 @@ def cached_database(
     copy. The copies for earlier states are then deleted.
     """
     name = short_hash(source.resolve())
-    with writing_to_home():
-        folder = settings.folder(kind)
+    folder = settings.folder(kind)
     path = folder / f"{name}-{short_hash(state)}.sqlite"
     if path.exists():
         return path

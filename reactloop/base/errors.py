@@ -39,11 +39,14 @@ def missing_extra(extra: str) -> str:
     """
     from importlib import metadata  # slow to import, and rarely needed
 
-    marker = f"; extra == '{extra}'"
     packages = set()
+    advice = ""
     for project in metadata.distributions(name="reactloop"):
         for requirement in project.requires or []:
-            if requirement.endswith(marker):
-                packages.add(f'"{requirement.removesuffix(marker)}"')
+            package, _, marker = requirement.partition(";")
+            if f"extra == '{extra}'" in marker:
+                packages.add(f'"{package}"')
+                if "python_version <" in marker:
+                    advice = "It needs Python 3.14 or older (3.13 on an Intel Mac or macOS 13). "
     wanted = " ".join(sorted(packages)) or f'-e ".[{extra}]"'  # a clone that was never installed
-    return f'The "{extra}" extra is not installed. Run: pip install {wanted}'
+    return f'The "{extra}" extra is not installed. {advice}Run: pip install {wanted}'

@@ -1,11 +1,11 @@
 """Reading the files that people save, and writing ours so that a crash loses nothing."""
 
-import errno
 import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from reactloop.base.errors import InputError
@@ -20,8 +20,6 @@ ENCODINGS = (
 REFUSAL_RETRIES = 20
 REFUSAL_PAUSE_SECONDS = 0.1
 SQLITE_DISK_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
-
-announced_guesses: set[str] = set()
 
 
 def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
@@ -65,11 +63,10 @@ def read_text(
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+@cache
 def announce_guess(sentence: str) -> None:
     """Tell the user of a guessed encoding, but only once: prompt.md is read on every call."""
-    if sentence not in announced_guesses:
-        announced_guesses.add(sentence)
-        announce("encoding", printable(sentence))
+    announce("encoding", printable(sentence))
 
 
 def make_folder(path: Path) -> int:
@@ -83,21 +80,6 @@ def make_folder(path: Path) -> int:
     return path.stat().st_mode & 0o777
 
 
-def retry_if_refused(action: Callable[[], object]) -> None:
-    """Run a rename or a removal, and try again for two seconds while it is refused.
-
-    Windows refuses both while a file is open, and a library or a virus scanner may close its
-    files a moment late.
-    """
-    for _ in range(REFUSAL_RETRIES):
-        try:
-            action()
-            return
-        except PermissionError:
-            time.sleep(REFUSAL_PAUSE_SECONDS)
-    action()
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield the path of a draft, which takes the place of `path` only once it is whole."""
@@ -109,7 +91,13 @@ def replacing(path: Path) -> Iterator[Path]:
     draft.touch(permissions | 0o600)
     try:
         yield draft
-        retry_if_refused(lambda: draft.replace(path))
+        # Windows refuses while the file is open, and a virus scanner may close it a moment late.
+        for _ in range(REFUSAL_RETRIES):
+            with suppress(PermissionError):
+                draft.replace(path)
+                return
+            time.sleep(REFUSAL_PAUSE_SECONDS)
+        draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -120,12 +108,9 @@ def write_text(path: Path, text: str, encoding: str = "utf-8") -> None:
         with replacing(path) as draft:
             draft.write_text(text, encoding, errors="backslashreplace")
     except OSError as error:
-        if error.errno == errno.ENOSPC:
-            advice = "Free some space, or choose another place."
-        elif isinstance(error, PermissionError) and os.path.isfile(path):
+        advice = "Choose another place."
+        if isinstance(error, PermissionError):
             advice = "If it is open in a program such as Excel, close it. Or choose another place."
-        else:
-            advice = "Choose another place."
         raise InputError(f"Cannot write {path}: {error.strerror}. {advice}") from None
 
 
@@ -140,12 +125,12 @@ def writing_to_home(place: Path | str = "REACT_HOME") -> Iterator[None]:
 
     Put it around code that writes to `place`, a file or folder under REACT_HOME.
     """
-    advice = "If the disk is full, free some space. Or set REACT_HOME to a folder you can write to."
     try:
         yield
-    except OSError as error:
-        raise InputError(f"Cannot write to {place}: {error.strerror or error}. {advice}") from None
-    except sqlite3.Error as error:
-        if not is_disk_error(error):
+    except (OSError, sqlite3.Error) as error:
+        if not isinstance(error, OSError) and not is_disk_error(error):
             raise
-        raise InputError(f"Cannot write to {place}: {error}. {advice}") from None
+        raise InputError(
+            f"Cannot write to {place}: {getattr(error, 'strerror', None) or error}. If the disk is "
+            "full, free some space. Or set REACT_HOME to a folder you can write to."
+        ) from None

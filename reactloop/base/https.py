@@ -31,6 +31,8 @@ class SystemTrust(HTTPAdapter):
 
 def send(method: str, url: str, **options: Any) -> requests.Response:
     """Make a request, as `requests.request` does. An address on this machine skips any proxy."""
+    no_proxies = {"http": "", "https": "", "all": ""}
+    proxies = no_proxies if settings.is_loopback(url) else {}
     with requests.Session() as session:
         session.mount("https://", SystemTrust())
-        return session.request(method, url, proxies=settings.proxies(url), **options)
+        return session.request(method, url, proxies=proxies, **options)

@@ -217,10 +217,3 @@ def is_loopback(url: str) -> bool:
     """Return whether an address is on this machine, which a school's proxy cannot reach."""
     host = urlsplit(url).hostname or ""
     return bool(re.fullmatch(r"(.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1", host))
-
-
-def proxies(url: str) -> dict[str, str]:
-    """Return the `proxies` option for the requests package. An empty address means no proxy."""
-    if is_loopback(url):
-        return {"http": "", "https": "", "all": ""}
-    return {}

@@ -67,6 +67,12 @@ def test_a_key_in_the_shell_alone_is_for_the_providers_own_address(dotenv):
     assert load_model().for_openai()[:2] == ("https://api.openai.com/v1", PAID)
 
 
+def test_dotenv_can_lend_the_shells_key_to_its_address_on_purpose(server):
+    dotenv = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "${OPENAI_API_KEY}"}
+    set_in({"OPENAI_API_KEY": PAID}, dotenv)
+    assert load_model().for_openai()[:2] == (server.url, PAID)
+
+
 def test_the_class_key_does_not_go_to_the_provider_either(server):
     set_in(
         {"OPENAI_BASE_URL": "https://api.openai.com/v1"},

@@ -150,9 +150,11 @@ def streamed_reply(incoming: Incoming, request: Json, on_text: OnText | None) ->
 
 def add_delta(message: Json, delta: Json) -> bool:
     """Add a delta to the message so far. Return whether the model has written anything in it."""
+    has_grown = False
     for field, value in delta.items():
-        if value is None:
+        if value is None or field == "role":
             continue
+        has_grown = has_grown or bool(value)
         if field in ("content", "refusal", "reasoning_content"):
             message[field] = message.get(field, "") + text_of(value)
         elif field == "tool_calls":
@@ -163,7 +165,7 @@ def add_delta(message: Json, delta: Json) -> bool:
                 add_reasoning(message.setdefault(field, []), piece)
         else:
             message[field] = value
-    return any(value for field, value in delta.items() if field != "role")
+    return has_grown
 
 
 def add_reasoning(blocks: list[Json], piece: Json) -> None:

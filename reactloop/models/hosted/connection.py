@@ -29,6 +29,8 @@ IDLE_SECONDS = 60  # to keep a connection. A new one can take 300 ms, and many a
 DRAIN_SECONDS = 0.5
 MAX_DRAINED_BLOCKS = 10
 
+tidy_servers: set[bytes] = set()  # the hosts that have been seen to end a stream after [DONE]
+
 
 @lru_cache(maxsize=16)
 def client_for(sdk: ModuleType, url: str, key: str, reads_environment: bool, idle: int) -> Any:
@@ -148,16 +150,20 @@ class Incoming:
     def close(self) -> None:
         """Close the response. A server that is still writing then stops.
 
-        A connection is used again only if its response was read to the end. A thread reads those
-        last bytes, so that a server which never sends them cannot hold up the run. llama.cpp says
-        that it keeps the connection of a stream, but it closes it a moment later.
+        A connection is used again only if its response was read to the end. Some servers never
+        send those last bytes, so a thread waits for them until the server is known to be tidy.
+        llama.cpp says that it keeps the connection of a stream, but it closes it a moment later.
         """
-        if self.reached_done and not self.is_from_llama_cpp:
+        if not self.reached_done or self.is_from_llama_cpp:
+            self.response.close()
+        elif self.response.url.netloc in tidy_servers:
+            self.drain()
+        else:
             reader = threading.Thread(target=self.drain, daemon=True)
             reader.start()
             reader.join(DRAIN_SECONDS)
-        else:
-            self.response.close()
+            if not reader.is_alive():
+                tidy_servers.add(self.response.url.netloc)
 
     def drain(self) -> None:
         """Read the few bytes that follow a stream's last event, and close the response."""

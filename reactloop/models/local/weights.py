@@ -58,7 +58,10 @@ def advice_for(error: Exception, repo: str) -> str:
         )
     if retry.status_of(error) == 429:
         return "The hub limits requests from your address: wait, or set HF_TOKEN."
-    return "Check the network and the free disk space, then run again: the download resumes."
+    return (
+        "Check the network, the free disk space, and HF_ENDPOINT if you have set it. "
+        "Then run again: the download resumes."
+    )
 
 
 def fetch_once(repo: str, target: Path) -> None:
