@@ -11,10 +11,9 @@ from reactloop.base.errors import InputError, ModelError
 from reactloop.base.notes import assigned, note_taker
 from reactloop.base.text import shorten
 from reactloop.models import LLM, load_model
-from reactloop.run.calls.execution import Call
-from reactloop.run.calls.registry import ToolsByName
-from reactloop.run.calls.signature import Function, Tool
+from reactloop.run.call import Call
 from reactloop.run.screens import choose
+from reactloop.run.tool import Function, Tool, ToolsByName
 from reactloop.toolbox import library
 
 NETWORK_ADVICE = "Check the network or the proxy, or set REACT_OFFLINE=1 to use the library alone."

@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.serve import serve as serve
