@@ -96,7 +96,11 @@ def end_of_line(text: str, end_of_call: int) -> int:
     """Return where a call's line ends. Raise Unreadable if more stands on it, as in f(3) * 5."""
     rest = END_OF_LINE.match(text, end_of_call)
     if not rest:
-        raise Unreadable("nothing may follow the call on its line")
+        # Small models often write search("a") and search("b"), and must be told what to do.
+        raise Unreadable(
+            "it has more than one call, or words after its call. "
+            "Make only the first call, and wait for its result"
+        )
     return rest.end()
 
 
