@@ -10,48 +10,48 @@ from typing import TYPE_CHECKING
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.settings import VERSION as __version__
 from reactloop.models import LLM, load_model
-from reactloop.models.functions import ScriptedModel
 from reactloop.run.answer import Answer, Step, load_run
 from reactloop.run.approvals import Approve
-from reactloop.run.calls.registry import register_tool
 from reactloop.run.display import plain_errors, show
-from reactloop.run.events import Event
 from reactloop.run.recorder import OnStep, Run, Tools
+from reactloop.run.tool import register_tool
+from reactloop.run.trace import Event
 
 # The module that holds each name of the later chapters.
 _LATER_CHAPTERS = {
     "check": "reactloop.course.health",
     "new": "reactloop.course.scaffold",
-    "ablate": "reactloop.lab.ablation",
+    "ablate": "reactloop.lab.evaluation",
     "evaluate": "reactloop.lab.evaluation",
     "fork": "reactloop.lab.forking",
-    "replay": "reactloop.lab.replaying",
+    "replay": "reactloop.lab.recordings",
     "mcp_tools": "reactloop.mcp.client",
     "Memory": "reactloop.memory.store",
-    "set_up_openai": "reactloop.models.plain_openai",
+    "ScriptedModel": "reactloop.models.functions",
+    "set_up_openai": "reactloop.models.choosing",
     "database_tool": "reactloop.sql.database",
     "ReActAgent": "reactloop.structured.loop",
     "LLMResponse": "reactloop.structured.responses",
     "LLMState": "reactloop.structured.responses",
-    "documents_tool": "reactloop.toolbox.library.documents",
+    "documents_tool": "reactloop.documents.search",
     "web": "reactloop.page",
 }
 
 if TYPE_CHECKING:  # Editors and mypy read these imports. Python skips them.
     from reactloop.course.health import check
     from reactloop.course.scaffold import new
-    from reactloop.lab.ablation import ablate
-    from reactloop.lab.evaluation import evaluate
+    from reactloop.documents.search import documents_tool
+    from reactloop.lab.evaluation import ablate, evaluate
     from reactloop.lab.forking import fork
-    from reactloop.lab.replaying import replay
+    from reactloop.lab.recordings import replay
     from reactloop.mcp.client import mcp_tools
     from reactloop.memory.store import Memory
-    from reactloop.models.plain_openai import set_up_openai
+    from reactloop.models.choosing import set_up_openai
+    from reactloop.models.functions import ScriptedModel
     from reactloop.page import web
     from reactloop.sql.database import database_tool
     from reactloop.structured.loop import ReActAgent
     from reactloop.structured.responses import LLMResponse, LLMState
-    from reactloop.toolbox.library.documents import documents_tool
 else:
 
     def __getattr__(name: str) -> object:

@@ -27,23 +27,15 @@ def isolated(monkeypatch, tmp_path, home):
     monkeypatch.setenv("REACT_OFFLINE", "1")
     monkeypatch.setenv("REACT_HOME", str(home))
     monkeypatch.setenv("LANGSMITH_TRACING", "false")
-    monkeypatch.setattr("reactloop.run.approvals.kinds_in_use", set(), raising=False)
+    monkeypatch.setattr("reactloop.run.approvals.kinds_in_use", set())
     monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
 def waits(monkeypatch):
     """The retries' waits, recorded and not waited."""
-    from types import SimpleNamespace
-
-    from reactloop.base import retry
-
     recorded = []
-    clock = SimpleNamespace(
-        sleep=recorded.append, monotonic=retry.time.monotonic, time=retry.time.time
-    )
-    monkeypatch.setattr(retry, "time", clock, raising=False)
-    monkeypatch.setattr("reactloop.base.threads.sleep", recorded.append, raising=False)
+    monkeypatch.setattr("reactloop.base.threads.sleep", recorded.append)
     return recorded
 
 

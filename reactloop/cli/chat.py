@@ -9,8 +9,7 @@ from reactloop.base.errors import InputError, ModelError
 from reactloop.course.loading import load
 from reactloop.memory.store import Memory
 from reactloop.run.screens import choose
-from reactloop.sql.database import database_tool
-from reactloop.sql.shop import sample_shop
+from reactloop.sql.database import database_tool, sample_shop
 from reactloop.structured.loop import ReActAgent
 
 ROUNDS = 8

@@ -11,9 +11,10 @@ from typing import Any
 from reactloop.base import settings
 from reactloop.base.errors import InputError
 from reactloop.course.loading import load, own_agent, own_agent_or_function
-from reactloop.run import display, saving
+from reactloop.run import display
+from reactloop.run.answer import check_target
+from reactloop.run.approvals import confirming_acts
 from reactloop.run.screens import choose, emit
-from reactloop.run.supervision import confirming_acts
 
 DEFAULT_PORT = 9931
 
@@ -222,7 +223,7 @@ def one_prompt(given: Namespace) -> Path | None:
 def prepare_to_save(file: str | None) -> None:
     """Check the file of --save before the run, which may take minutes."""
     if file:
-        saving.check_target(Path(file))
+        check_target(Path(file))
         Path(file).parent.mkdir(parents=True, exist_ok=True)
 
 

@@ -13,8 +13,8 @@ from reactloop.base.text import shorten
 from reactloop.lab.switches import Setup, switch_off
 from reactloop.run import display
 from reactloop.run.answer import Answer
-from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.prompt_parts import Rule, rules_of
+from reactloop.run.tool import ToolsByName
 
 # A word such as 8,849 or l'eau, or any other one character, with the spaces that follow it.
 WORD = re.compile(r"(?:\w+(?:[.,'’]\w+)*|.) *", re.DOTALL)

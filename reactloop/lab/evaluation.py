@@ -13,8 +13,8 @@ from reactloop.lab.differences import Side, changes
 from reactloop.lab.questions import Source
 from reactloop.lab.results import Ablation, Evaluation
 from reactloop.lab.study import MAX_RUNS, Study
-from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.prompt import load_prompt, read_prompt
+from reactloop.run.tool import ToolsByName
 
 Prompt = str | PathLike[str] | None  # its text, or its file
 # A model reads a prompt faster if it has just read it, so a side answers several in a row.

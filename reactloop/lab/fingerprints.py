@@ -11,9 +11,9 @@ from pydantic import TypeAdapter
 
 from reactloop.base import cached, settings
 from reactloop.lab import adapters
-from reactloop.run.calls.registry import ToolsByName
+from reactloop.run.call import budget
 from reactloop.run.prompt import read_prompt
-from reactloop.run.recorder import budget
+from reactloop.run.tool import ToolsByName
 from reactloop.structured.loop import ReActAgent
 from reactloop.toolbox.library import chosen_library
 

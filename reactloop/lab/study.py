@@ -29,8 +29,8 @@ from reactloop.lab.results import DECLINED, Evaluation, Result, counted
 from reactloop.lab.scoring.verdicts import Score, Scorer, score_run
 from reactloop.models import LLM
 from reactloop.run.answer import Answer, load_run
+from reactloop.run.approvals import confirming_acts
 from reactloop.run.screens import emit
-from reactloop.run.supervision import confirming_acts
 from reactloop.structured.typed import OutputType
 
 MAX_JOBS = 256

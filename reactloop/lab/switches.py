@@ -11,9 +11,9 @@ from typing import Any
 
 from reactloop.base.errors import InputError
 from reactloop.dialects.labels import find_labels
-from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.prompt import ReducedPrompt, read_prompt
 from reactloop.run.prompt_parts import Part, Rule, fit_to_tools, leave_out, rules_of, without_lines
+from reactloop.run.tool import ToolsByName
 
 PARTS = ("thoughts", "examples", "tools")
 

@@ -21,7 +21,7 @@ from reactloop.page.server import draw
 from reactloop.page.traces import Trace
 from reactloop.run import display
 from reactloop.run.answer import Answer, Step
-from reactloop.run.supervision import confirming_acts
+from reactloop.run.approvals import confirming_acts
 from reactloop.structured.loop import ReActAgent
 
 # The next call is shown only after a pause, so that a double click cannot approve it unread.

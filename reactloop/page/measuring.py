@@ -15,7 +15,7 @@ from reactloop.lab.folders import FINISHED
 from reactloop.models import load_model
 from reactloop.page.project import Draft, Project
 from reactloop.page.traces import Trace, error_text
-from reactloop.run.supervision import listening
+from reactloop.run.trace import listening
 
 
 class Record(BaseModel):

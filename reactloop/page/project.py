@@ -16,9 +16,9 @@ from reactloop.lab.differences import Side
 from reactloop.lab.switches import PARTS
 from reactloop.models import LLM
 from reactloop.page.traces import error_text
-from reactloop.run.calls.registry import ToolsByName
 from reactloop.run.prompt import load_prompt
 from reactloop.run.prompt_parts import Rule, rules_of
+from reactloop.run.tool import ToolsByName
 
 MAX_PROMPT_BYTES = 1_000_000
 

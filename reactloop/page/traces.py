@@ -9,8 +9,7 @@ from reactloop.base.text import shorten
 from reactloop.models import LLM, load_model
 from reactloop.models.protocol import Model
 from reactloop.run.answer import Answer, Step
-from reactloop.run.events import Event
-from reactloop.run.supervision import listening
+from reactloop.run.trace import Event, listening
 
 READING = "The model is reading…"
 RETRY_NOTE = "retry: "

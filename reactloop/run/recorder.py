@@ -39,7 +39,7 @@ from reactloop.run.prompt import Prompt, load_prompt
 from reactloop.run.tool import BadCall, ToolsByName
 from reactloop.run.trace import Event, OnStep, Trace, current_listener, listening
 
-__all__ = ["OnStep", "Run", "Tools", "budget"]
+__all__ = ["OnStep", "Run", "Tools"]
 
 Tools = Iterable[Any] | None  # functions, registered names, agents
 

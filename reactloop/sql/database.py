@@ -13,8 +13,8 @@ from reactloop.base.files import replacing, writing_to_home
 from reactloop.base.notes import note, report_outage
 from reactloop.base.text import shorten
 from reactloop.models import LLM, load_model
-from reactloop.run.call import current_caller
-from reactloop.run.recorder import Run, budget
+from reactloop.run.call import budget, current_caller
+from reactloop.run.recorder import Run
 from reactloop.run.tool import mark
 from reactloop.sql import readonly, spreadsheets
 from reactloop.sql.results import format_notes, format_rows

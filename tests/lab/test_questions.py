@@ -6,7 +6,7 @@ from loopback import save
 from reactloop import InputError
 from reactloop.lab import questions
 from reactloop.lab.questions import Question
-from reactloop.toolbox.library import library_index
+from reactloop.toolbox.library import SAMPLE
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_bad_row_is_named(text, said):
 
 
 def test_the_shipped_questions_can_be_answered_from_the_sample():
-    pages = " ".join(page.read_text(encoding="utf-8") for page in library_index.SAMPLE.iterdir())
+    pages = " ".join(page.read_text(encoding="utf-8") for page in SAMPLE.iterdir())
     facts = [q.answers[0] for q in questions.load(None) if q.answers[0].isalpha()]
     assert facts
     assert [fact for fact in facts if fact not in pages] == []

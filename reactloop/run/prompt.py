@@ -11,9 +11,7 @@ from reactloop.base.errors import InputError
 from reactloop.base.files import read_text
 from reactloop.base.messages import Message
 from reactloop.dialects.labels import find_labels
-from reactloop.run.prompt_parts import Rule as Rule
-from reactloop.run.prompt_parts import fit_to_tools, is_example, sections_of, split_turns
-from reactloop.run.prompt_parts import rules_of as rules_of
+from reactloop.run.prompt_parts import fit_to_tools, is_example, rules_of, sections_of, split_turns
 
 MAX_PROMPT_CHARS = 200_000
 # Word types curly quotes, and the model would copy them into its calls.

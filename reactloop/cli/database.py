@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.cli.chat import database_options as database_options

@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.lab.evaluation import ablate as ablate

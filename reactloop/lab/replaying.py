@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.lab.recordings import replay as replay

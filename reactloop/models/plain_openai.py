@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.models.choosing import set_up_openai as set_up_openai

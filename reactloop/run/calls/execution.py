@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.run.call import Call as Call

@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.run.answer import check_target as check_target

@@ -1,3 +1,0 @@
-"""FORWARD"""
-
-from reactloop.documents.search import documents_tool as documents_tool
