@@ -20,16 +20,14 @@ test: $(VENV)/installed-dev
 
 # make bench DATA=folder; docs/benchmarks.md says what the folder holds.
 bench: $(VENV)/installed
+	$(if $(DATA),,$(error The benchmarks need the data sets: make bench DATA=folder))
 	$(BIN)/python benchmarks/overhead.py
-	$(BIN)/python benchmarks/phases.py
-	$(BIN)/python benchmarks/speed.py $(RESULTS)
-	$(BIN)/python benchmarks/typed.py $(RESULTS)
-	$(if $(DATA),,$(error The other benchmarks need the data sets: make bench DATA=folder))
 	$(BIN)/python benchmarks/search.py $(DATA)
-	$(BIN)/python benchmarks/tuning.py $(DATA) $(RESULTS)
-	$(BIN)/python benchmarks/answers.py $(DATA) $(RESULTS)
-	$(BIN)/python benchmarks/sql.py $(DATA) $(RESULTS)
+	$(BIN)/python benchmarks/answers.py $(DATA)
+	$(BIN)/python benchmarks/chores.py
+	$(BIN)/python benchmarks/sql.py $(DATA)
 	$(BIN)/python benchmarks/peers.py $(DATA) $(RESULTS)
+	$(BIN)/python benchmarks/figures.py
 
 # venv keeps an old bin/python as it is, so an environment that is too old is made anew.
 define environment

@@ -3,7 +3,8 @@
     python benchmarks/overhead.py
 
 The agent and a bare `openai` loop each talk to a scripted server on loopback, in fresh processes.
-The server sends each reply whole, also if it is asked for a stream. The agent prints its steps to a pipe.
+A stream has four characters to a chunk, about a token. The agent always streams, so that it can stop
+a model that runs on, and it prints its steps to a pipe. The bare loop is measured both ways.
 """
 
 import json
@@ -33,11 +34,19 @@ client = openai.OpenAI()
 def ask(question):
     messages = [{"role": "system", "content": "Use look_up."}, {"role": "user", "content": question}]
     while True:
-        reply = client.chat.completions.create(model="mock", messages=messages).choices[0].message.content
+        reply = complete(messages)
         if "Final Answer:" in reply:
             return reply.split("Final Answer:")[1].strip()
         result = look_up(re.search(r'look_up\\("(.*)"\\)', reply)[1])
         messages += [{"role": "assistant", "content": reply}, {"role": "user", "content": "Observation: " + result}]
+"""
+WHOLE = """
+def complete(messages): return client.chat.completions.create(model="mock", messages=messages).choices[0].message.content
+"""
+STREAMED = """
+def complete(messages):
+    chunks = client.chat.completions.create(model="mock", messages=messages, stream=True)
+    return "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
 """
 OURS = """
 from agent import react_agent, TOOLS
@@ -51,6 +60,16 @@ started, runs = time.process_time(), 300 // {steps}
 assert all(ask('{steps} steps') == 'done' for _ in range(runs))
 print((time.process_time() - started) / runs / ({steps} + 1), file=sys.stderr)
 """
+
+
+def as_stream(text: str) -> bytes:
+    """Return a reply as server-sent events."""
+    choices: list[object] = [
+        {"index": 0, "delta": {"content": text[at : at + 4]}} for at in range(0, len(text), 4)
+    ]
+    choices.append({"index": 0, "delta": {}, "finish_reason": "stop"})
+    events = [*(json.dumps({"choices": [choice]}) for choice in choices), "[DONE]"]
+    return "".join(f"data: {event}\n\n" for event in events).encode()
 
 
 class Scripted(BaseHTTPRequestHandler):
@@ -69,10 +88,14 @@ class Scripted(BaseHTTPRequestHandler):
             move = f'Action: look_up("thing {time.time_ns()}")'
         else:
             move = "Final Answer: done"
-        choice = {"message": {"role": "assistant", "content": f"Thought: Next.\n{move}"}}
-        body = json.dumps({"choices": [choice | {"finish_reason": "stop"}]}).encode()
+        text = f"Thought: I need to look up the next thing.\n{move}"
+        if request.get("stream"):
+            content_type, body = "text/event-stream", as_stream(text)
+        else:
+            choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+            content_type, body = "application/json", json.dumps({"choices": [choice]}).encode()
         self.send_response(200)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -155,9 +178,10 @@ def main() -> None:
     os.environ.update(OPENAI_BASE_URL=url, OPENAI_API_KEY="not-a-real-key", REACT_MODEL="mock")
 
     compare("import agent, against import requests", importing, "agent", "requests")
-    compare("start to first answer", first_answer, OURS, BARE)
+    compare("start to first answer", first_answer, OURS, BARE + STREAMED)
     for steps in (6, 60):
-        compare(f"one step of {steps}", partial(one_step, steps), OURS, BARE)
+        compare(f"one step of {steps}", partial(one_step, steps), OURS, BARE + STREAMED)
+    compare("one step of 6, against no stream", partial(one_step, 6), OURS, BARE + WHOLE)
     compare("evaluating 1,000 questions, against 100", evaluating, 1000, 100)
     compare("parsing 40 odd replies of 200 kB, against 20 kB", parsing, 200_000, 20_000)
 

@@ -23,8 +23,9 @@ from tools import TOOLS
 ARGUMENTS = {"search_web": "query", "fetch_wikipedia": "title", "calculate": "expression"}
 MAX_CALLS = 6
 MAX_REPLY_TOKENS = 512  # the embedded model's 320 would cut a CodeAgent off in mid-program
-# Our rules but the first, which is about our format. The peers' own prompts teach theirs.
-ADVICE = "\n".join(re.findall(r"(?m)^[2-9]\. (.*)", agent.PROMPT.read_text(encoding="utf-8")))
+# All our advice but that on our format. The peers' own prompts teach theirs.
+OUR_PROMPT = agent.PROMPT.read_text(encoding="utf-8")
+ADVICE = "\n".join(re.findall(r"(?m)(?:^[2-9]\. |(?=For arithmetic))(.+)", OUR_PROMPT))
 Ask = Callable[[str], object]
 
 
@@ -48,14 +49,12 @@ def examples() -> list[Example]:
 
 
 def reactloop(url: str, key: str) -> Ask:
-    from reactloop.models.hosted.compatible import CompatibleModel
-    from reactloop.models.providers import Provider
-
-    model = CompatibleModel(Provider("llamacpp", url), url, key, "model", 0)
-    model.reply_tokens = MAX_REPLY_TOKENS
+    """react_agent, as it is shipped."""
+    os.environ.update(OPENAI_BASE_URL=url, OPENAI_API_KEY=key, REACT_MODEL="openai:model")
+    os.environ["REACT_REPLY_TOKENS"] = str(MAX_REPLY_TOKENS)
 
     def ask(question: str) -> str:
-        answer = agent.react_agent(question, MAX_CALLS, llm=model)
+        answer = agent.react_agent(question, MAX_CALLS)
         return answer if answer.found else ""
 
     return ask
@@ -167,7 +166,7 @@ def main() -> None:
     os.environ["REACT_OBSERVATION_CHARS"] = str(EmbeddedModel.observation_chars)  # for every side
     sides = {side.__name__: side for side in (reactloop, smolagents, langchain, dspy)}
     with redirect_stdout(sys.stderr):
-        ask = sides[name](url, os.environ["RACE_KEY"])
+        ask = sides[name](url, "none")
     for line in sys.stdin:
         question, os.environ["REACT_LIBRARY"] = json.loads(line)
         with redirect_stdout(sys.stderr):

@@ -9,20 +9,21 @@ import argparse
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 from unittest.mock import patch
 
-from answers import paired, questions_of
+from figures import paired
+from question_sets import PRACTICE, questions_of
 
 from reactloop import documents_tool
+from reactloop.lab.questions import Question
 from reactloop.models import vectors
 from reactloop.models.local.embedded import EmbeddedModel
 
 
-def finds_answer(search: Callable[[str], str], row: dict[str, Any]) -> bool:
+def finds_answer(search: Callable[[str], str], question: Question) -> bool:
     """Return whether the hits for a question hold one of its answers."""
-    hits = search(row["question"]).lower()
-    return any(answer.lower() in hits for answer in row["answers"])
+    hits = search(question.text).lower()
+    return any(answer.lower() in hits for answer in question.answers)
 
 
 def main() -> None:
@@ -33,8 +34,8 @@ def main() -> None:
     os.environ["REACT_OBSERVATION_CHARS"] = str(EmbeddedModel.observation_chars)
     vectors.load()  # offline, the tool would not fetch the encoder, and would search by words alone
     for name in ("squad", "hotpotqa"):
-        rows = questions_of(data, name, 1000, practice=True)
-        rows = [row for row in rows if row["answers"][0] not in ("yes", "no")]
+        questions = questions_of(data, name, PRACTICE).values()
+        rows = [question for question in questions if question.answers[0] not in ("yes", "no")]
         pages = data / f"{name}_pages.jsonl"
         with patch.object(vectors, "is_installed", return_value=False):
             search_by_words = documents_tool(pages)

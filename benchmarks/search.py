@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from answers import questions_of
+from question_sets import PRACTICE, questions_of
 
 from tools import search_web
 
@@ -27,7 +27,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    queries = [row["question"] for row in questions_of(data, "hotpotqa", 101)]
+    queries = [
+        question.text for question in questions_of(data, "hotpotqa", PRACTICE[:101]).values()
+    ]
     with tempfile.TemporaryDirectory() as home:
         os.environ["REACT_HOME"] = home  # so that there is no index yet
         first, *later = map(seconds_to_search, queries)

@@ -2,28 +2,25 @@
 
     python benchmarks/speed.py RESULTS [--rounds N]
 
-Each time is a new process, from its start. A `llama-server` that knows --load-mode must be on the
-PATH, built for this processor (cmake -DGGML_NATIVE=ON): a portable build may be many times slower.
+Each time is a new process, from its start. It needs the server that llama_server.py describes.
 It resumes.
 """
 
 import argparse
 import json
 import os
-import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
+from llama_server import llama_server
+
 from reactloop.lab.switches import switch_off
-from reactloop.models.local import engine, pinned, weights
+from reactloop.models.local import pinned, weights
 from reactloop.models.local.embedded import EmbeddedModel
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -32,12 +29,6 @@ FIRST_THOUGHT = """
 import os, sys, agent
 agent.react_agent("What is 987 * 654?", prompt=sys.argv[1], on_step=lambda step: os._exit(0))
 """
-# The embedded engine's settings, so that the baseline has their gain too.
-TUNED = (
-    f"-c {engine.CONTEXT_TOKENS} -np 1 --flash-attn off --load-mode none --spec-type ngram-simple "
-    "--spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 3 --fit off --no-repack "
-    f"-b {engine.BATCH_TOKENS} -ub {engine.BATCH_TOKENS}"
-).split()
 RATIOS = [
     ("exercise, nothing saved", "exercise, llama-server"),
     ("exercise, prompt saved", "exercise, llama-server"),
@@ -50,29 +41,6 @@ def python(code: str, *arguments: str, **settings: str) -> None:
     env = os.environ | {"REACT_OFFLINE": "1"} | settings
     command = [sys.executable, "-c", code, *arguments]
     subprocess.run(command, env=env, cwd=ROOT, check=True, stdout=sys.stderr)
-
-
-@contextmanager
-def llama_server(model: Path, *flags: str) -> Iterator[str]:
-    """Yields the server's address, and ends it afterwards. Of two flags, the later one holds."""
-    if not shutil.which("llama-server"):
-        raise SystemExit("This benchmark needs llama-server on the PATH. Build it from llama.cpp.")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    command = ["llama-server", "-m", str(model), "--chat-template-file", str(engine.TEMPLATE)]
-    command += ["--port", str(port), *TUNED, *flags]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    try:
-        while process.poll() is None:
-            with suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/health"):
-                break
-            time.sleep(0.05)
-        else:
-            raise SystemExit(f"llama-server did not start. To see why, run: {' '.join(command)}")
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.kill()
-        process.wait()
 
 
 def without_rule(prompt: Path, number: int) -> str:

@@ -1,22 +1,27 @@
 """query_database on Spider's Chinook questions: are its rows those of the gold query?
 
-    python benchmarks/sql.py DATA RESULTS [--limit N]
+    python benchmarks/sql.py DATA [--jobs N]
 
 One pass gives all three figures. The first attempt is what the tool would return without
 correction, and the plausibility check never changes rows: it is scored on what it flags.
+It asks the model of the settings, and goes on from the lines that its file already has.
 """
 
 import argparse
 import json
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import Any
+
+import saved
 
 from reactloop.models import load_model
-from reactloop.sql import judge, readonly, writer
+from reactloop.sql import readonly, writer
 
 ALL_ROWS = 100_000
+OUT = saved.RESULTS / "sql.jsonl"
 
 
 def same_rows(path: Path, sql: str, gold: str) -> bool:
@@ -33,54 +38,38 @@ def comparable(row: tuple[object, ...]) -> tuple[str, ...]:
     return tuple(sorted(texts))
 
 
-def measure(path: Path, question: dict[str, str]) -> dict[str, Any]:
-    """Ask one question, and return it with what came of it."""
+def measure(question: dict[str, str], path: Path) -> None:
+    """Ask one question, and save its line."""
     model, started = load_model(), time.perf_counter()
     lookup = writer.look_up(path, question["question"], model)
     sql = lookup.attempts[-1]
-    doubt = judge.doubt_about(question["question"], sql, lookup.rows, model) if lookup.rows else ""
-    return question | {
-        "attempts": lookup.attempts,
+    doubt = writer.doubt_about(question["question"], sql, lookup.rows, model) if lookup.rows else ""
+    line = {
+        "id": question["id"],
+        "answer": sql,
+        "attempts": len(lookup.attempts),
         "ran": lookup.rows is not None,
         "right": lookup.rows is not None and same_rows(path, sql, question["sql"]),
-        "doubt": doubt,
+        "doubted": bool(doubt),
         "seconds": round(time.perf_counter() - started, 1),
     }
+    saved.append(OUT, line)
 
 
 def main() -> None:
-    """Ask the questions that have no saved result yet, and print the figures."""
+    """Ask the questions that have no line yet."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("results", type=Path)
-    parser.add_argument("--limit", type=int)
+    parser.add_argument("--jobs", type=int, default=1, help="runs at once, against an endpoint")
     given = parser.parse_args()
     lines = (given.data / "chinook_questions.jsonl").read_text(encoding="utf-8").splitlines()
-    results = []
-    for question in map(json.loads, lines[: given.limit]):
-        file = given.results / "sql" / f"{question['id']}.json"
-        if not file.exists():
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(
-                json.dumps(measure(given.data / "chinook.sqlite", question)), encoding="utf-8"
-            )
-        result = json.loads(file.read_text(encoding="utf-8"))
-        results.append(result)
-        print(
-            "right" if result["right"] else "wrong", result["attempts"], result["doubt"], flush=True
-        )
-
-    right = [result for result in results if result["right"]]
-    wrong = [result for result in results if result["ran"] and not result["right"]]
-    print(f"questions: {len(results)}")
-    print(f"right without correction: {sum(len(r['attempts']) == 1 for r in right)}")
-    print(f"right with correction: {len(right)}")
-    print(
-        f"doubted by the check: {sum(bool(r['doubt']) for r in right)} of {len(right)} right,",
-        end=" ",
-    )
-    print(f"{sum(bool(r['doubt']) for r in wrong)} of {len(wrong)} wrong")
-    print(f"seconds: {sum(result['seconds'] for result in results):.0f}")
+    first_wordings: dict[str, dict[str, str]] = {}  # the set asks for each query in two wordings
+    for question in map(json.loads, lines):
+        first_wordings.setdefault(question["sql"], question)
+    done = {line["id"] for line in saved.read(OUT)}
+    left = [question for question in first_wordings.values() if question["id"] not in done]
+    with ThreadPoolExecutor(given.jobs) as pool:
+        list(pool.map(partial(measure, path=given.data / "chinook.sqlite"), left))
 
 
 if __name__ == "__main__":
