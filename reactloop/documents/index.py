@@ -14,7 +14,7 @@ from reactloop.base.text import encodable, printable
 from reactloop.documents import reading
 from reactloop.toolbox.passages import TOKENIZER, WORD, for_index, from_index, title_key
 
-VERSION = 10  # raise it when the schema or the passages change, so that indexes are made again
+VERSION = 11  # raise it when the schema or the passages change, so that indexes are made again
 LOCK_SECONDS = 3600  # to wait for another thread or process that is reading the same folder
 SCHEMA = f"""
     CREATE TABLE IF NOT EXISTS files(file PRIMARY KEY, stamp);
@@ -35,12 +35,22 @@ printed_problems: set[tuple[Path, str]] = set()  # each is a library and a sente
 
 
 @contextmanager
+def connect(source: Path, suffix: str) -> Iterator[sqlite3.Connection]:
+    """Open a SQLite file that we keep for a folder. Only its owner may read the file."""
+    path = settings.folder("libraries") / f"{cached.short_hash(source)}.{VERSION}.{suffix}"
+    with writing_to_home(path):
+        if not path.exists():
+            path.touch(0o600)
+        with closing(sqlite3.connect(path, timeout=LOCK_SECONDS)) as db:
+            yield db
+
+
+@contextmanager
 def open_index(source: Path) -> Iterator[sqlite3.Connection]:
     """Yield the up-to-date index of a folder, or of one file."""
     if not source.exists():
         raise InputError(f"There is no library at {source}. Correct REACT_LIBRARY, or the path.")
-    path = settings.folder("libraries") / f"{cached.short_hash(source)}.{VERSION}.sqlite"
-    with writing_to_home(path), closing(sqlite3.connect(path, timeout=LOCK_SECONDS)) as db:
+    with connect(source, "sqlite") as db:
         with threads.deadlines_paused():  # converting a PDF can take longer than a tool's timeout
             db.executescript(SCHEMA)
             update(db, source)

@@ -5,16 +5,14 @@ import sqlite3
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import closing
 from os import PathLike
 from pathlib import Path
 
-from reactloop.base import cached, settings, threads
+from reactloop.base import settings, threads
 from reactloop.base.errors import InputError
-from reactloop.base.files import writing_to_home
 from reactloop.base.notes import announce
 from reactloop.base.text import fit, shorten
-from reactloop.documents.index import LOCK_SECONDS, open_index
+from reactloop.documents.index import connect, open_index
 from reactloop.models import vectors
 from reactloop.run.tool import mark
 from reactloop.toolbox import errors_as_text
@@ -136,8 +134,7 @@ def embed_passages(index: sqlite3.Connection, source: Path) -> vectors.Collectio
     vectors.load()
 
     keys = {rowid: hashlib.sha256(text.encode()).digest() for rowid, text in texts.items()}
-    store = settings.folder("libraries") / f"{cached.short_hash(source)}.vectors"
-    with writing_to_home(store), closing(sqlite3.connect(store, timeout=LOCK_SECONDS)) as db, db:
+    with connect(source, "vectors") as db, db:
         db.execute("CREATE TABLE IF NOT EXISTS vectors(key PRIMARY KEY, vector)")
         known = dict(db.execute("SELECT key, vector FROM vectors"))
         new = {key: texts[rowid] for rowid, key in keys.items() if key not in known}
