@@ -8,6 +8,7 @@ from reactloop.base import settings
 from reactloop.base.errors import InputError, ModelError
 from reactloop.course.loading import load
 from reactloop.memory.store import Memory
+from reactloop.run import display
 from reactloop.run.screens import choose
 from reactloop.sql.database import database_tool, sample_shop
 from reactloop.structured.loop import ReActAgent
@@ -92,7 +93,7 @@ class Chat:
         """Answer one question."""
         answer = self.agent.run(question, session=SESSION)
         if not self.agent.verbose:  # otherwise the run has shown its answer
-            self.screen.line("Final Answer" if answer.found else "Result", answer)
+            self.screen.line(*display.closing(answer)[0])
 
     def command(self, name: str, argument: str) -> None:
         """Carry out a line that begins with a slash."""

@@ -5,20 +5,21 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import Any, NamedTuple, TypeVar
 
 from reactloop.base import settings
 from reactloop.base.text import shorten
 from reactloop.lab.switches import Setup, switch_off
 from reactloop.run import display
-from reactloop.run.answer import Answer
+from reactloop.run.answer import Answer, Step
 from reactloop.run.prompt_parts import Rule, rules_of
-from reactloop.run.tool import ToolsByName
 
 # A word such as 8,849 or l'eau, or any other one character, with the spaces that follow it.
 WORD = re.compile(r"(?:\w+(?:[.,'’]\w+)*|.) *", re.DOTALL)
 MAX_WORDS = 3000  # difflib is slow on longer texts, so those are marked as a whole
+# A number, a name or a long word. Unlike "is" or "of the", two texts seldom share one by accident.
+TELLING_WORD = re.compile(r"\d|[A-Z]\w{3}|\w{5}")
 Item = TypeVar("Item")
 
 
@@ -38,11 +39,20 @@ def marked(first: str, second: str) -> tuple[Marked, Marked]:
     if first == second or len(old) + len(new) > MAX_WORDS:
         return [Piece(first, first != second)], [Piece(second, first != second)]
     matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new])
-    before, after = [], []
-    for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        before.append(Piece("".join(old[old_start:old_end]), kind != "equal"))
-        after.append(Piece("".join(new[new_start:new_end]), kind != "equal"))
-    return [piece for piece in before if piece.text], [piece for piece in after if piece.text]
+    are_alike = matcher.ratio() >= 0.5
+    old_kept: set[int] = set()  # the positions of the words that stay unmarked
+    new_kept: set[int] = set()
+    for old_start, new_start, size in matcher.get_matching_blocks():
+        if are_alike or TELLING_WORD.search("".join(old[old_start : old_start + size])):
+            old_kept.update(range(old_start, old_start + size))
+            new_kept.update(range(new_start, new_start + size))
+    return in_pieces(old, old_kept), in_pieces(new, new_kept)
+
+
+def in_pieces(words: list[str], kept: set[int]) -> Marked:
+    """Join the words into pieces, and mark each word whose position is not among the `kept`."""
+    groups = groupby(range(len(words)), lambda position: position not in kept)
+    return [Piece("".join(words[at] for at in positions), differs) for differs, positions in groups]
 
 
 def partners(
@@ -66,7 +76,6 @@ class Side:
     tools: list[Any] = field(default_factory=list)
     parts: list[str] = field(default_factory=list)  # these two are given to `switch_off`
     rules: list[int | Rule] = field(default_factory=list)
-    model: str = ""  # its name, which is needed only if the other side has another
 
     @cached_property
     def setup(self) -> Setup:
@@ -97,32 +106,19 @@ class Passage(NamedTuple):
     text: str
 
 
-def changes(first: Side, second: Side) -> list[Change]:
-    """Return all that differs between two sides: typed text, switches, tools and the model."""
-    found = edits(first.prompt or "", second.prompt or "")
-    found += only_in(first, second, "with", "without")
-    found += only_in(second, first, "without", "with")
-    if first.model != second.model:
-        found.append(Change(f"with the model {second.model}", *marked(first.model, second.model)))
-    # A tool that is switched off is found twice, since it is also missing from the tools.
-    return list({(change.name, str(change.after)): change for change in found}.values())
+def changes(usual: Side, edited: Side) -> list[Change]:
+    """Return all that was typed on the edited side, and all that is switched off there."""
+    texts = {passage.name: passage.text for passage in passages(edited.prompt or "")}
+    found = edits(usual.prompt or "", edited.prompt or "")
+    for part in edited.setup.left_out:
+        name, _, _reason = part.partition(", since ")
+        found.append(Change(f"without {part}", *marked(texts.get(name, ""), "")))
+    return found
 
 
 def named(found: list[Change]) -> str:
     """Return the names of the changes, as one phrase."""
     return "; ".join(change.name for change in found)
-
-
-def only_in(side: Side, other: Side, if_off: str, if_on: str) -> Iterator[Change]:
-    """Yield a change for each part that only this side switches off, and each tool only it has."""
-    texts = {passage.name: passage.text for passage in passages(side.prompt or "")}
-    for part in side.setup.left_out:
-        if part not in other.setup.left_out:
-            yield Change(f"{if_off} {part}", *marked(texts.get(part, ""), ""))
-    other_tools = ToolsByName(other.setup.tools)
-    for name in ToolsByName(side.setup.tools):
-        if name not in other_tools:
-            yield Change(f"{if_on} the tool {name}", *marked("", ""))
 
 
 def edits(first: str, second: str) -> list[Change]:
@@ -163,57 +159,67 @@ def paragraphs(text: str) -> Iterator[Passage]:
 
 # Two runs.
 
-StepLines = list[display.Line]
+
+class PlainStep(NamedTuple):
+    """A step, as a trace shows it."""
+
+    number: int  # in its own run, from 1
+    move: str  # steps with the same move stand side by side
+    lines: list[display.Line]
 
 
 class MarkedStep(NamedTuple):
     """A step, as it is shown beside a step of the other run."""
 
-    number: int  # in its own run, from 1
+    number: int
     lines: list[tuple[str, Marked]]  # each has a label, such as "Thought", and its text
 
 
-def steps_of(run: Answer) -> list[StepLines]:
-    """Return the lines of each step of a run. The last step also has the answer."""
-    steps = [display.step_lines(step) for step in run.steps] or [[]]
-    steps[-1].append(("Final Answer" if run.found else "Result", run.text))
-    return steps
+def steps_of(steps: list[Step], run: Answer | None) -> list[PlainStep]:
+    """Return the steps of a run so far. If the `run` has ended, the last one has its answer."""
+    shown = [
+        PlainStep(number, call_of(step), display.step_lines(step))
+        for number, step in enumerate(steps, 1)
+    ]
+    if run is None:
+        return shown
+    number, _, lines = shown.pop() if shown else PlainStep(1, "", [])
+    *answer, _cost = display.closing(run)
+    return [*shown, PlainStep(number, "the end", lines + answer)]
 
 
-def lined_up(
-    first: list[StepLines], second: list[StepLines]
-) -> list[tuple[MarkedStep | None, MarkedStep | None]]:
+def lined_up(first: list[PlainStep], second: list[PlainStep]) -> list[list[MarkedStep | None]]:
     """Put the steps of two runs in rows. The same calls share a row, and so do the answers."""
-
-    def move(step: tuple[int, StepLines]) -> Hashable:
-        lines = dict(step[1])
-        return lines.get("Action"), "Final Answer" in lines
-
-    rows = []
-    for old, new in partners(list(enumerate(first, 1)), list(enumerate(second, 1)), move):
-        rows.append((marked_step(old, new, 0), marked_step(new, old, 1)))
-    return rows
+    return [
+        [marked_step(old, new, 0), marked_step(new, old, 1)]
+        for old, new in partners(first, second, lambda step: step.move)
+    ]
 
 
 def marked_step(
-    step: tuple[int, StepLines] | None, partner: tuple[int, StepLines] | None, column: int
+    step: PlainStep | None, partner: PlainStep | None, column: int
 ) -> MarkedStep | None:
-    """Mark each line of a numbered step against its partner's line that has the same label."""
+    """Mark each line of a step against its partner's. A step that stands alone gets no marks."""
     if step is None:
         return None
-    number, lines = step
-    other_lines = partner[1] if partner else lines  # a step that stands alone needs no marks
+    other_lines = (partner or step).lines
     shown = []
-    for label, text in lines:
-        other = text if (label, text) in other_lines else dict(other_lines).get(label, "")
+    for label, text in step.lines:
+        is_shared = any(text == other for _, other in other_lines)  # perhaps under another label
+        other = text if is_shared else dict(other_lines).get(label, "")
         texts = (other, text) if column else (text, other)
         shown.append((label, marked(*texts)[column]))
-    return MarkedStep(number, shown)
+    return MarkedStep(step.number, shown)
+
+
+def call_of(step: Step) -> str:
+    """Return the call that the model asked for, with its argument, or "" if there is none."""
+    return display.call_text(step.tool, step.argument) if step.tool else ""
 
 
 def calls_of(run: Answer) -> list[str]:
-    """Return each call that the model asked for, with its argument."""
-    return [display.call_text(step.tool, step.argument) for step in run.steps if step.tool]
+    """Return each call that the model asked for."""
+    return [call_of(step) for step in run.steps if step.tool]
 
 
 def in_short(first: Answer, second: Answer) -> str:
@@ -223,6 +229,6 @@ def in_short(first: Answer, second: Answer) -> str:
         return f"The answers differ, and the calls {'are the same' if same_calls else 'do too'}."
     if not same_calls:
         return "The answers are the same, but the calls differ."
-    if steps_of(first) != steps_of(second):
-        return "The answers and the calls are the same. Only the marked words differ."
+    if steps_of(first.steps, first) != steps_of(second.steps, second):
+        return "The answers and the calls are the same. Only the steps' words differ."
     return "Nothing differs between the two runs."

@@ -98,8 +98,8 @@ class Entry:
 
     def steps(self) -> object:
         """Return the steps of both runs, lined up."""
-        steps = (differences.steps_of(result.run) for result in (self.first, self.second))
-        return differences.lined_up(*steps)
+        runs = self.first.run, self.second.run
+        return differences.lined_up(*(differences.steps_of(run.steps, run) for run in runs))
 
 
 class Report:

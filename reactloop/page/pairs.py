@@ -13,7 +13,6 @@ from reactloop.lab.recordings import Experiment
 from reactloop.models import LLM, load_model
 from reactloop.page.project import Draft, Project
 from reactloop.page.traces import Trace
-from reactloop.run import display
 from reactloop.run.answer import Answer
 
 
@@ -27,12 +26,6 @@ class Column:
     parts_off: list[str] = field(default_factory=list)  # a fork must lack the same tools
     changes: list[Change] = field(default_factory=list)  # all in which it differs from prompt.md
     origin: str = ""  # a sentence for a run that was not made just now: recorded, or reused
-
-    def step_lines(self) -> list[list[display.Line]]:
-        """Return the lines of each step so far."""
-        if self.trace.answer is not None:
-            return differences.steps_of(self.trace.answer)
-        return [display.step_lines(step) for step in self.trace.steps]
 
 
 class Pair:
@@ -69,9 +62,10 @@ class Pair:
         """Return the runs that have been finished."""
         return [column.trace.answer for column in self.columns if column.trace.answer is not None]
 
-    def rows(self) -> list[tuple[MarkedStep | None, MarkedStep | None]]:
+    def rows(self) -> list[list[MarkedStep | None]]:
         """Return the steps of both runs, lined up, with the words that differ marked."""
-        left, *right = [column.step_lines() for column in self.columns]
+        traces = [column.trace for column in self.columns]
+        left, *right = [differences.steps_of(trace.steps, trace.answer) for trace in traces]
         return differences.lined_up(left, right[0] if right else [])
 
 

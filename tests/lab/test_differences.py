@@ -24,6 +24,13 @@ def test_only_the_words_that_differ_are_marked():
     assert marks(second) == ["8,850", ", or so"]
 
 
+def test_unrelated_texts_share_no_stray_words():
+    texts = "The capital of Peru is Lima.", "The height of this tower is not known to me."
+    assert tuple(marks(pieces)[0] for pieces in marked(*texts)) == texts
+    french, _ = marked("Elle est née à Paris en 1867.", "She was born in Paris in 1867.")
+    assert marks(french) == ["Elle est née à", "en"]
+
+
 @given(st.text(), st.text())
 def test_the_pieces_are_the_whole_text(first, second):
     texts = ["".join(piece.text for piece in pieces) for pieces in marked(first, second)]
@@ -46,12 +53,12 @@ def test_a_typed_change_is_named(prompt, names):
 
 
 def test_every_difference_is_named_once_and_a_rule_is_given_in_full():
-    edited = Side("edit", PROMPT + "3. French: answer in French.", TOOLS, ["calculate"], [1], "big")
+    edited = Side("edit", PROMPT + "3. French: answer in French.", TOOLS, ["calculate"], [1])
     found = {change.name: change for change in changes(USUAL, edited)}
-    assert len(changes(USUAL, edited)) == 4
+    assert len(changes(USUAL, edited)) == 3
     assert marks(found["with rule 3 (French)"].after) == ["French: answer in French."]
     assert marks(found["without rule 1 (Brief)"].before) == ["Brief: use few words."]
-    assert {"without the tool calculate", "with the model big"} < found.keys()
+    assert "without the tool calculate" in found
 
 
 def run_of(*replies):
@@ -62,10 +69,25 @@ def test_the_same_calls_and_the_answers_share_a_row():
     product = act("calculate", "6 * 7")
     first = run_of(act("calculate", "1 + 1"), product, "Final Answer: It is 42.")
     second = run_of(product, "Final Answer: C'est 42.")
-    rows = lined_up(steps_of(first), steps_of(second))
+    rows = lined_up(steps_of(first.steps, first), steps_of(second.steps, second))
     numbers = [[step and step.number for step in row] for row in rows]
     assert numbers == [[1, None], [2, 1], [3, 2]]
     assert not any(marks(pieces) for step in rows[1] for _, pieces in step.lines)
     assert [marks(step.lines[-1][1]) for step in rows[2]] == [["It is"], ["C'est"]]
     assert "answers differ" in in_short(first, second)
     assert "Nothing differs" in in_short(first, first)
+
+
+def test_a_students_own_labels_are_shown_and_still_line_up():
+    usual = run_of(act("calculate", "6 * 7"), "Final Answer: It is 42.")
+    own = run_of("Answer: It is 42.")
+    rows = lined_up(steps_of(usual.steps, usual), steps_of(own.steps, own))
+    assert [step.lines[-1][0] for step in rows[1]] == ["Final Answer", "Answer"]
+    assert marks(rows[1][1].lines[-1][1]) == []
+
+
+def test_a_rule_that_goes_with_its_tool_is_given_in_full():
+    rule = "Sums: let calculate do them."
+    prompt = f"{PROMPT}3. {rule}"
+    found = changes(Side("", prompt, TOOLS), Side("", prompt, TOOLS, ["calculate"]))
+    assert [marks(change.before) for change in found] == [[], [rule]]

@@ -29,6 +29,12 @@ YES = ("yes", "true", "oui", "ja", "vrai")
 NO = ("no", "false", "non", "nein", "faux")
 # Such a word where it is a verdict: "No, it is not", but not "No information was found"
 YES_OR_NO = re.compile(rf"(?:^|[:.,] |\bis |\bso )({'|'.join(YES + NO)})(?= ?[^\w ']|\n|$)")
+# The last thing that an answer says is that it does not know.
+GIVES_UP = re.compile(
+    r"(?:^|, but )I (?:could not|couldn't|cannot|can't|was unable to) (?:find|determine)\b"
+    r"(?!.*(?:\b(?:but|so|however|though|although|evidence)\b|[.;:]\s))",
+    re.DOTALL,
+)
 # The B of "(B) trout", but not the A of "A shark", the I of "I think" or the C of "C++"
 CHOICE = re.compile(r"\b(?!(?<![a-z,:] )A (?!is |and |or )[a-z]|I[ '])[A-J](?![\w+#-])")
 
@@ -40,9 +46,10 @@ def judge(answer: str, expected: str, question: str) -> bool | None:
     answer, expected, question = plain(answer), plain(expected), plain(question)
     if answer.lower().rstrip(".") == expected.lower().rstrip("."):
         return True
+    if not answer:
+        return False
     if expected.lower().rstrip(".") in YES + NO:
-        said_yes = [word in YES for word in YES_OR_NO.findall(answer.lower())]
-        return only_choice(said_yes, expected.lower().startswith(YES))
+        return judge_yes_or_no(answer, expected.lower().startswith(YES), question)
 
     answer = RULED_OUT.sub("", answer)
     # Only the claim can make an answer right, but an aside can keep it from being wrong.
@@ -63,6 +70,26 @@ def judge(answer: str, expected: str, question: str) -> bool | None:
 def only_choice(chosen: Sequence[object], expected: object) -> bool | None:
     """Judge an answer that must make one choice, such as yes or no."""
     return expected in chosen if len(set(chosen)) == 1 else None
+
+
+def judge_yes_or_no(answer: str, is_yes: bool, question: str) -> bool | None:
+    """Judge an answer that says yes or no, or that turns the question into a statement."""
+    said_yes = [word in YES for word in YES_OR_NO.findall(answer.lower())]
+    if said_yes:
+        return only_choice(said_yes, is_yes)
+
+    # To "Is Lyon in Spain?", the answer "Lyon is not in Spain" moves the verb, and adds "not".
+    verb, _, rest = question.lower().rstrip("? ").partition(" ")
+    said = answer.lower().rstrip(".").replace("n't", " not").split()
+    ignored = (verb, "both", "the")
+    asked = [word for word in rest.split() if word not in ignored]
+    if verb in said and asked == [word for word in said if word not in (*ignored, "not")]:
+        return ("not" not in said) == is_yes
+
+    # What it did find cannot settle the question, if that leaves out one of the question's names.
+    found, *given_up = GIVES_UP.split(answer)
+    is_open = not found or any(name not in found for name in re.findall(r" ([A-Z]\w+)", question))
+    return False if given_up and is_open else None
 
 
 def judge_giving_up(answer: str, question: str) -> bool | None:
@@ -99,13 +126,14 @@ NAME_AS_AN_ANSWER = re.compile(
 
 def judge_words(answer: str, claim: str, expected: str, question: str) -> bool | None:
     """Judge an answer when a name, a phrase, a date or a formula is expected."""
-    parts = re.findall(r"\w+|[^\w\s,.:;!?'\"]", re.sub("(?i)^(?:the|an?) (?=\\w)", "", expected))
-    spelling = r"[\s,.:;!?'\"]*".join(re.escape(part) for part in parts or expected).removesuffix(
-        "s"
-    )
+    term = re.sub(r"(?i)^(?:(?:the|an?) (?=\w)|from (?=\d))", "", expected)
+    parts = re.findall(r"\w+|[^\w\s,.:;!?'\"]", term) or list(expected)
+    spelling = r"[\s,.:;!?'\"]*".join(re.escape(part) for part in parts).removesuffix("s")
     phrase = re.compile(rf"(?<!\w){spelling}s?(?!\w)", re.IGNORECASE)
-    if phrase.search(question) and phrase.search(claim) and not picks(phrase, claim, question):
-        return None
+    if phrase.search(question) and phrase.search(claim):
+        is_picked = picks(phrase, claim, question)
+        if not is_picked:
+            return is_picked
     known = SMALL_WORDS | set(common_words(question))
     if any(stands_alone(found, known, question) for found in phrase.finditer(claim)):
         return True
@@ -136,20 +164,23 @@ def stands_alone(found: re.Match[str], known: set[str], question: str) -> bool:
     )
 
 
-def picks(phrase: re.Pattern[str], claim: str, question: str) -> bool:
-    """Return whether the answer picks this one of the options that the question names.
+def picks(phrase: re.Pattern[str], claim: str, question: str) -> bool | None:
+    """Return whether the answer picks this one of the question's options, or None if unsure.
 
-    To "Which is longer, the Nile or the Amazon?", it must name the Nile first, and in the
+    To "Which is longer, the Nile or the Amazon?", it must name its pick first, and in the
     question's own words: not "The Nile is shorter".
     """
-    first_clause = re.split(r"[,;]|\. ", phrase.sub("▮", claim))[0]
+    if GIVES_UP.match(claim):
+        return False
+    first_clause, *more = re.split(r"[,;]|\. ", phrase.sub("▮", claim))
     before, is_there, _ = first_clause.partition("▮")
+    if not is_there or set(common_words(first_clause)) - SMALL_WORDS - {"than", *words(question)}:
+        return None
     options = " ".join(re.findall(r"\w+ or (?:the |an? )?\w+|(?<= )[A-Z]\w+", question))
-    return (
-        bool(is_there)
-        and set(words(before)) & set(words(options)) <= SMALL_WORDS
-        and set(common_words(first_clause)) <= SMALL_WORDS | {"than", *words(question)}
-    )
+    if set(words(before)) & set(words(options)) <= SMALL_WORDS:
+        return True
+    is_beaten = " or " in question and before.endswith((" than ", " than the "))
+    return False if is_beaten and not more and not DOUBT.search(claim) else None
 
 
 def is_foreign(answer: str, question: str) -> bool:
@@ -340,6 +371,7 @@ SPELLINGS = [
     ("=\u0338", "≠"),  # which NFKD has taken apart
     (r"[\u0300-\u036f]|</?\w+>|`", ""),  # accents, <b> and `code`
     (r"[−–‐]", "-"),
+    (r"\b([12]\d{3})(?:-| to | until | through )([12]\d{3})\b", r"\1 to \2"),  # 1939-1945
     (r"[‘’]", "'"),
     (r"[“”]", '"'),
     (r"(?<![\w)*])(\*{1,3})(?=\S)([^*]+)\1", r"\2"),  # **Lima**, but not 3*4*5

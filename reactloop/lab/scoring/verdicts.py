@@ -24,11 +24,10 @@ Scorer = Callable[[Answer, str], bool | None]
 
 @dataclass(frozen=True)
 class Score:
-    """The verdict on an answer, and three usual measures of how near its words are."""
+    """The verdict on an answer, and two usual measures of how near its words are."""
 
     correct: bool = False
     exact_match: bool = False
-    contains: bool = False
     f1: float = 0.0
     unsure: bool = False
 
@@ -50,7 +49,6 @@ def score(answer: str, question: Question) -> Score:
     return Score(
         correct=correct,
         exact_match=correct and said in wanted,
-        contains=any(f" {expected} " in f" {said} " for expected in wanted),
         f1=max(f1(said.split(), expected.split()) for expected in wanted),
         unsure=not correct and None in verdicts,
     )
