@@ -30,13 +30,13 @@ class Piece(NamedTuple):
     differs: bool  # whether the other text lacks them
 
 
-Marked = list[Piece]  # joined, the pieces are the whole text
+Marked = list[Piece]  # joined, the pieces are the whole text. An empty text has none
 
 
 def marked(first: str, second: str) -> tuple[Marked, Marked]:
     """Return both texts in pieces, with the words that differ marked."""
     old, new = WORD.findall(first), WORD.findall(second)
-    if first == second or len(old) + len(new) > MAX_WORDS:
+    if first and (first == second or len(old) + len(new) > MAX_WORDS):
         return [Piece(first, first != second)], [Piece(second, first != second)]
     matcher = SequenceMatcher(None, [word.strip() for word in old], [word.strip() for word in new])
     are_alike = matcher.ratio() >= 0.5
@@ -133,7 +133,7 @@ def edits(first: str, second: str) -> list[Change]:
         elif new and not old:
             found.append(Change(f"with {new.name}", *marked("", new.text)))
     if not found and first.strip() != second.strip():
-        found.append(Change("with other spacing or numbering", *marked("", "")))
+        found.append(Change("with other spacing or numbering", [], []))
     return found
 
 

@@ -5,6 +5,7 @@ import io
 import re
 import sys
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,8 +93,14 @@ def score_prompts(
     # All the marks in one folder come from one setup, in which only the prompts differ.
     setup = next(iter(study.fingerprints.values())) | {"prompt": "each student's"}
     folders.check_setup(folder, setup)
-    earlier_rows = folders.read_record(folder).get("marks", [])
-    folders.write_record(folder, setup, marks=earlier_rows)
+    earlier = folders.read_record(folder)
+    earlier_rows = earlier.get("marks", [])
+    asked = [short_hash(task.question.text) for task in study.tasks]
+    if earlier_rows and Counter(earlier.get("asked")) - Counter(asked):
+        raise InputError(
+            f"{folder} holds marks for other questions. Choose a new folder for --out."
+        )
+    folders.write_record(folder, setup, marks=earlier_rows, asked=asked)
 
     study.announce()
     errors = []
@@ -107,7 +114,7 @@ def score_prompts(
         raise errors[0]  # the model is down for everybody
 
     keep_marks(earlier_rows, rows)
-    folders.write_record(folder, setup, marks=rows)
+    folders.write_record(folder, setup, marks=rows, asked=asked)
     marks = Marks(rows, folder / "prompts.csv")
     marks.save()
     title = f"Marks for {Path(questions or 'sample').name}"

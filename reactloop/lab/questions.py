@@ -26,11 +26,6 @@ OTHER_NAMES = {
     "answer": "réponse reponse antwort respuesta".split(),
     "answers": "réponses reponses antworten respuestas".split(),
 }
-# What spreadsheets in those languages write for TRUE and FALSE
-TRUTH_VALUES = {
-    **dict.fromkeys("VRAI WAHR VERDADERO".split(), "yes"),
-    **dict.fromkeys("FAUX FALSCH FALSO".split(), "no"),
-}
 SAVED_RESULT = re.compile(r'\s*\{\s*"format":\s*"reactloop-')
 FENCE = re.compile(r"\A(\s*)```\w*|```\s*\Z")  # around text that was pasted from a chat
 # All that stands before the result, in a solution that ends with "#### 42" as GSM8K's do
@@ -75,19 +70,8 @@ def files_in(folder: Path) -> list[Path]:
     return [
         file
         for file in sorted(folder.iterdir(), key=lambda file: file.name.casefold())
-        if file.suffix.lower() in SUFFIXES
-        and not file.name.startswith(SKIPPED_FILE_PREFIXES)
-        and may_hold_questions(file)
+        if file.suffix.lower() in SUFFIXES and not file.name.startswith(SKIPPED_FILE_PREFIXES)
     ]
-
-
-def may_hold_questions(file: Path) -> bool:
-    """Return whether a file can be read, and is not a run or an evaluation that reactloop saved."""
-    try:
-        with file.open(encoding="ascii", errors="replace") as opened:
-            return not SAVED_RESULT.match(opened.read(100))
-    except OSError:
-        return False
 
 
 def file_records(name: str) -> Iterator[Record]:
@@ -193,7 +177,7 @@ def refuse_split_number(rows: list[Row], column: int, text: str, name: str) -> N
 
 
 def plain_answer(cell: str, separator: str, place: str) -> str:
-    """Return a cell's answer as the scorer reads it: 6,7 becomes 6.7, and VRAI becomes yes."""
+    """Return a cell's answer as the scorer reads it: 6,7 becomes 6.7."""
     cell = WORKED_SOLUTION.sub("", cell).strip()
     if "\n" in cell:
         raise InputError(
@@ -201,7 +185,7 @@ def plain_answer(cell: str, separator: str, place: str) -> str:
         )
     amount = amounts.parse(cell)
     if not amount or "(" in cell:  # (1,6) is a point, and not a negative number
-        return TRUTH_VALUES.get(cell, cell)
+        return cell
     if separator == ";" and amount.is_ambiguous:
         whole, rest = re.split("[.,]", amount.digits)
         raise InputError(f"{place}: {cell} is ambiguous. Write {whole}{rest}, or {whole},{rest}0.")

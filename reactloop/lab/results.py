@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 
@@ -14,7 +14,7 @@ from reactloop.base import settings
 from reactloop.base.files import write_text
 from reactloop.base.text import printable, shorten
 from reactloop.lab import differences
-from reactloop.lab.differences import Change, Marked, calls_of, marked
+from reactloop.lab.differences import Change, Marked, MarkedStep, calls_of, marked
 from reactloop.lab.questions import Question
 from reactloop.lab.scoring.verdicts import Score
 from reactloop.run.answer import Answer, Step
@@ -65,8 +65,7 @@ class Result:
         return "failed" if self.failed else self.score.verdict
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     """A question's result on the first and on the second side. With one side, they are the same."""
 
     first: Result
@@ -83,20 +82,20 @@ class Entry:
         return calls_of(self.first.run) != calls_of(self.second.run)
 
     @property
-    def heading(self) -> str:
-        """Return the heading under which a report lists the question."""
-        verdicts = {self.first.verdict, self.second.verdict}
-        applies = {  # the first one that applies is taken
-            "failed": "failed" in verdicts,
-            "unsure": "unsure" in verdicts,
-            "verdict": len(verdicts) > 1,
-            "answer": self.answer_changed,
-            "calls": self.calls_changed,
-            "same": self.first is not self.second,
-        }
-        return HEADINGS[next((kind for kind in applies if applies[kind]), self.first.verdict)]
+    def kind(self) -> str:
+        """Return the key in HEADINGS under which a report lists the question."""
+        for verdict in ("failed", "unsure"):
+            if verdict in (self.first.verdict, self.second.verdict):
+                return verdict
+        if self.first is self.second:
+            return self.first.verdict
+        if self.first.verdict != self.second.verdict:
+            return "verdict"
+        if self.answer_changed:
+            return "answer"
+        return "calls" if self.calls_changed else "same"
 
-    def steps(self) -> object:
+    def steps(self) -> list[list[MarkedStep | None]]:
         """Return the steps of both runs, lined up."""
         runs = self.first.run, self.second.run
         return differences.lined_up(*(differences.steps_of(run.steps, run) for run in runs))
@@ -108,6 +107,7 @@ class Report:
     title: str
     folder: Path
     sides: dict[str, "Evaluation"]  # by their labels
+    compared: dict[str, "Evaluation"]  # the same, but only with runs that can be compared
     changes: list[Change]
 
     def sentences(self) -> list[str]:
@@ -121,49 +121,30 @@ class Report:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """Return the questions in the order of HEADINGS. Those whose answer changed come first."""
+        """Return the questions in the order of HEADINGS."""
         sides = list(self.sides.values())
         entries = map(Entry, sides[0].results, sides[-1].results)
-        order = list(HEADINGS.values())
-        return sorted(entries, key=lambda one: (order.index(one.heading), not one.answer_changed))
-
-    @cached_property
-    def counted_entries(self) -> list[Entry]:
-        """Return the entries in which no run failed."""
-        return [entry for entry in self.entries if not (entry.first.failed or entry.second.failed)]
-
-    @cached_property
-    def compared(self) -> dict[str, "Evaluation"]:
-        """Return each side without the runs that failed on any side."""
-        kept = {(entry.first.number, entry.first.turn) for entry in self.counted_entries}
-        return {
-            label: replace(side, results=[r for r in side.results if (r.number, r.turn) in kept])
-            for label, side in self.sides.items()
-        }
+        return sorted(entries, key=lambda entry: list(HEADINGS).index(entry.kind))
 
     def table(self) -> list[list[str]]:
         """Return the counts, with a header row and a column for each side. No row is all zeros."""
-        sides = list(self.compared.values())
-        columns = [side.counts() for side in sides]
-        together = replace(sides[0], results=sides[0].results + sides[-1].results)
+        columns = [side.counts() for side in self.compared.values()]
         rows = [
             [label, *(str(column.get(label, 0)) for column in columns)]
-            for label in together.counts()
+            for label in columns[0] | columns[-1]
             if any(column.get(label) for column in columns)
         ]
         return [["", *self.sides], *rows]
 
     def __repr__(self) -> str:
         lines = [self.title]
-        for change in self.changes:
-            texts = [f"    {as_text(pieces)}" for pieces in change[1:] if as_text(pieces)]
-            lines += [f"- {change.name}", *texts]
+        for name, *texts in self.changes:
+            lines += [f"- {name}", *(f"    {as_text(text)}" for text in texts if text)]
         lines += ["", *self.sentences()]
         # One pair that differs is shown, and each answer that a person should judge.
-        changed = (one for one in self.counted_entries if one.answer_changed or one.calls_changed)
-        pair = next(changed, None)
-        for entry in self.entries:
-            if entry is pair or entry.heading == HEADINGS["unsure"]:
+        for position, entry in enumerate(self.entries):
+            is_the_pair = position == 0 and entry.kind in ("verdict", "answer", "calls")
+            if is_the_pair or entry.kind == "unsure":
                 lines += ["", *self.lines_of(entry)]
         lines += ["", aligned(self.table()), "", f"The report, with each run, is {self.file}"]
         return printable("\n".join(lines))
@@ -186,7 +167,7 @@ class Report:
     @cached_property
     def html(self) -> str:
         """Return the report, as a piece of HTML that a page or a notebook can show."""
-        return render("report.html", report=self, most=MAX_SHOWN)
+        return render("report.html", report=self, headings=HEADINGS, most=MAX_SHOWN)
 
     def _repr_html_(self) -> str:
         """Return what a notebook shows."""
@@ -206,7 +187,7 @@ class Evaluation(Report):
     model: str
 
     def __post_init__(self) -> None:
-        self.sides = {self.model: self}
+        self.sides = self.compared = {self.model: self}
         self.changes = []
         self.questions = len({result.number for result in self.results})
         self.correct = sum(result.score.correct for result in self.results)  # this counts runs
@@ -260,9 +241,9 @@ class Evaluation(Report):
             "unsure answers": summary["unsure"],
             "runs with no answer": sum(not result.run.found for result in self.results),
             "questions whose repeats varied": summary["varied"],
+            **{f"{name} in all": summary[name] for name in ("steps", "tokens", "seconds")},
             **{f"calls to {tool}": count for tool, count in summary["tool_calls"].items()},
             **{f"steps with the note {name}": count for name, count in summary["notes"].items()},
-            **{f"{name} in all": summary[name] for name in ("steps", "tokens", "seconds")},
         }
 
     def how_many_right(self) -> str:
@@ -308,16 +289,23 @@ class Ablation(Report):
 
     def __post_init__(self) -> None:
         self.title = f"What changes {list(self.sides)[1]}"
-        self.failed = len(self.entries) - len(self.counted_entries)  # the pairs that are left out
+        # A pair in which a run failed is left out of both sides.
+        first, second = self.sides.values()
+        pairs = [
+            pair for pair in map(Entry, first.results, second.results) if pair.kind != "failed"
+        ]
+        self.compared = {
+            label: replace(side, results=[pair[position] for pair in pairs])
+            for position, (label, side) in enumerate(self.sides.items())
+        }
         # A question counts once, however often it was repeated.
-        entries = self.counted_entries
-        self.questions = len({entry.first.number for entry in entries})
-        self.answers_changed = len({one.first.number for one in entries if one.answer_changed})
-        self.calls_changed = len({one.first.number for one in entries if one.calls_changed})
+        self.questions = len({pair.first.number for pair in pairs})
+        self.answers_changed = len({pair.first.number for pair in pairs if pair.answer_changed})
+        self.calls_changed = len({pair.first.number for pair in pairs if pair.calls_changed})
         gains: Counter[int] = Counter()
-        for entry in entries:
-            if entry.heading == HEADINGS["verdict"]:  # an unsure answer is evidence for neither
-                gains[entry.first.number] += 1 if entry.second.score.correct else -1
+        for pair in pairs:
+            if pair.kind == "verdict":  # an unsure answer is evidence for neither side
+                gains[pair.first.number] += 1 if pair.second.score.correct else -1
         self.better = sum(gain > 0 for gain in gains.values())
         self.worse = sum(gain < 0 for gain in gains.values())
         self.p = sign_test(self.better, self.worse)
@@ -368,7 +356,7 @@ class Ablation(Report):
             "answers_changed": self.answers_changed,
             "calls_changed": self.calls_changed,
             "correct": first["correct"],
-            "failed": self.failed,
+            "failed": len(self.entries) - first["runs"],
             "p": self.p,
             "within_noise": self.p >= NOISE,
             "with": first,

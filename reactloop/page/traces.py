@@ -76,10 +76,7 @@ class Trace:
         elif event.kind == "call":
             self.doing = f"The tool {event.text} is running…"
         elif event.kind == "note" and event.text.startswith(RETRY_NOTE):
-            self.doing, self.writing = (
-                f"Waiting to retry: {event.text.removeprefix(RETRY_NOTE)}…",
-                "",
-            )
+            self.doing, self.writing = event.text.removeprefix(RETRY_NOTE), ""
         elif event.kind in ("move", "observation") and event.step:
             self.doing, self.writing = READING, ""
             if all(step is not event.step for step in self.steps):

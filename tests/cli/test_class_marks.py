@@ -50,6 +50,9 @@ def test_marking_again_never_blanks_a_mark(endpoint, command, capsys):
     with pytest.raises(SystemExit, match="1"):
         command(*line, "--model=another-model")
     assert "holds results for another model" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="1"):
+        command("eval", "rules", *line[2:])
+    assert "marks for other questions" in capsys.readouterr().err
     assert {file: file.read_bytes() for file in Path("out").rglob("*.*")} == before
 
     save("class/ana.md", "Be tardy.")

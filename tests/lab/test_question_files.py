@@ -45,10 +45,13 @@ def test_an_answer_that_is_an_uncalculated_formula_is_named():
         questions.load(save_workbook(["question", "answer"], ["How many?", "=6*7"]))
 
 
-def test_a_saved_run_is_neither_read_nor_listed():
+def test_a_saved_run_is_refused():
     react_agent("Where?", llm=ScriptedModel(["Final Answer: Lima"])).save("run.json")
     with pytest.raises(InputError, match="a saved run or evaluation, not a question file"):
         questions.load("run.json")
+
+
+def test_the_files_that_may_hold_questions_are_listed():
     for name in ("b.tsv", "Quiz.CSV", "a.xlsx", "~$a.xlsx", "set.json", "prompt.md"):
         save(name, "question,answer")
     names = [file.name for file in questions.files_in(Path())]

@@ -58,7 +58,7 @@ def test_the_shipped_questions_can_be_answered_from_the_sample():
     [
         ("Quel pourcentage ?;12,5%", "cp1252", "12.5%"),
         ("Coût ?;4,50 €", "cp1252", "4.50 €"),
-        ("Est-ce vrai ?;VRAI", "utf-16", "yes"),
+        ("Est-ce vrai ?;VRAI", "utf-16", "VRAI"),
         ("Столица России?;Москва", "cp1251", "Москва"),
         ("中国的首都是哪里？;北京", "gbk", "北京"),
     ],

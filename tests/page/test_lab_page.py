@@ -169,6 +169,13 @@ def test_a_typed_rule_and_a_switch_are_both_named_everywhere(endpoint):
         assert "rule 2 (Arithmetic)" in place
 
 
+def test_the_words_that_were_taken_out_of_a_rule_are_shown(endpoint):
+    endpoint.plays(obedient)
+    tab = Tab().run(text=PROMPT.replace(", then stop", ""))
+    shown = texts(tab.html, "//*[@class='changes']//mark")
+    assert shown == [", then stop", ARITHMETIC]
+
+
 def test_a_rule_that_goes_with_its_tool_is_shown_as_off():
     tab = Tab().send(text=f'{PROMPT}3. Sums: call calculate("1 + 1").\n', rules_off=[])
     assert texts(tab.html, "//label[input[@type='checkbox' and not(@checked)]]") == []
@@ -232,7 +239,7 @@ def test_a_retry_is_shown_and_an_error_is_met_and_shown_once(endpoint):
         failure(429, "Slow down"), lambda request: seen.wait(120) and failure(401, "Bad key")
     )
     tab = Tab().press("run")
-    tab.wait_for("status", "Waiting to retry")
+    tab.wait_for("status", "to try again")
     seen.set()
     assert "refused" in tab.finish()["status"]
     assert tab.html.count("refused") == 1

@@ -25,8 +25,8 @@ DOUBT = re.compile(
 )
 RULED_OUT = re.compile(r", not (?!sure|certain)(?:[^,.;]|[,.]\d)*")  # Ottawa, not Toronto
 ASIDE = re.compile(r" \([^()]{2,}\)|\bSources?:(?s:.*)|, source:.*")  # 6,650 km (4,130 miles)
-YES = ("yes", "true", "oui", "ja", "vrai")
-NO = ("no", "false", "non", "nein", "faux")
+YES = ("yes", "true", "oui", "ja", "vrai", "wahr", "verdadero")
+NO = ("no", "false", "non", "nein", "faux", "falsch", "falso")
 # Such a word where it is a verdict: "No, it is not", but not "No information was found"
 YES_OR_NO = re.compile(rf"(?:^|[:.,] |\bis |\bso )({'|'.join(YES + NO)})(?= ?[^\w ']|\n|$)")
 # The last thing that an answer says is that it does not know.
