@@ -100,10 +100,12 @@ def retrying(
         except Exception as error:
             failures += 1
             has_attempts = failures < attempts or is_slow_to_clear(error)
+            if not (has_attempts and should_retry(error)):
+                raise
             wait = retry_after(error)
             if wait is None:
                 wait = FIRST_WAIT_SECONDS * 2 ** (failures - 1)
-            if not (has_attempts and should_retry(error)) or time.monotonic() + wait > deadline:
+            if time.monotonic() + wait > deadline:
                 raise
             threads.raise_if_cancelled()
             status = status_of(error)

@@ -10,8 +10,7 @@ the model is asked again. Start at `tidy`, in respelling.py.
     calls.py         the five shapes of a call: f(x), f[x], f: x, Action Input and JSON
     arguments.py     an argument's quotes, brackets, fence or keyword
     answers.py       where a Final Answer ends
-    json_calls.py    calls that are written as JSON; scanning.py finds them for ReActAgent
-    reading.py       the results that these files hand to each other
+    json_calls.py    calls that are written as JSON, which ReActAgent reads too
 """
 
 from reactloop.dialects.arguments import unescape

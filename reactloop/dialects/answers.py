@@ -6,8 +6,8 @@ A label alone does not end it: a lab report has an "Observation:", and a quiz ha
 import re
 
 from reactloop.dialects import calls
+from reactloop.dialects.calls import Move
 from reactloop.dialects.labels import Label, find_labels
-from reactloop.dialects.reading import Move
 
 # What follows "Action:" in a real call, and not in "Action: call a tool (any tool)".
 CALL = re.compile(

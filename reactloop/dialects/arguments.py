@@ -6,8 +6,6 @@ import json
 import re
 import textwrap
 
-from reactloop.dialects.reading import Unreadable
-
 CUT_OFF = "the Action's argument was cut off, or a quote or bracket is not closed"
 STRAY_QUOTE = 'its argument must be one whole text in quotes, with \\" for a quote inside it'
 OPENING_QUOTES = ('"', "'", "`", "“", "‘", "«")
@@ -46,10 +44,11 @@ QUOTES_IN_QUOTES = re.compile(r'"(?:[^"\n]*+(?<=[ (\[=])"[^"\n]*+")++[^"\n]*+"')
 PHRASES = re.compile(r'"[^"]++"(?: [\w ]*+"[^"]++")++')  # "solar sail" OR "light sail"
 KEYWORD = re.compile(r"""\w{1,40} ?[=:] ?(?=["'])""")  # the city= of city="Oslo"
 USUAL_KEYWORD = re.compile(r"(?:query|title|expression|code|input|question)(?:=|: | = (?=\"))")
-# A string, a word, a number or a list, perhaps after a keyword.
-VALUE = r"""(?:\w++ ?= ?)?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[-\w.]++|\[[^][]*+\])"""
-SEVERAL_VALUES = re.compile(rf"{VALUE}(?:\s*+,\s*+{VALUE})++,?")  # name="", city="Oslo"
 OPENS_OBJECT = re.compile(r"""\{++\s*+(?:["'“}]|\w++\s?:\s?["'])""")  # {"query", {} or {query: "
+
+
+class Unreadable(Exception):
+    """The reply is in doubt, so nothing is run. The message tells the model why."""
 
 
 def after_closing_bracket(text: str, start: int) -> int | None:
@@ -75,7 +74,8 @@ def unwrap(written: str, any_keyword: bool = False) -> str:
     text = dedented(fence[1] if fence else written)
     if OPENS_OBJECT.match(text):
         return from_data(parse_data(text))
-    if fence or SEVERAL_VALUES.fullmatch(text):
+    call = as_call(text.replace("\n", " "))  # a model may break a line inside its quotes
+    if fence or (call and len(call.args + call.keywords) > 1):
         return text
 
     keyword = USUAL_KEYWORD.match(text) or (any_keyword and KEYWORD.match(text))
@@ -142,3 +142,12 @@ def as_json(data: object) -> str:
         return json.dumps(data, ensure_ascii=False)
     except TypeError:
         raise Unreadable("its argument is not valid JSON") from None
+
+
+def as_call(written: str) -> ast.Call | None:
+    """Return the syntax tree of f(written), or None if that is no call in Python."""
+    try:
+        tree = ast.parse(f"f({written})", mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    return tree if isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) else None

@@ -7,11 +7,13 @@ import ast
 import json
 import re
 from collections.abc import Collection
+from dataclasses import dataclass
 
 from reactloop.dialects import arguments, json_calls
+from reactloop.dialects.arguments import Unreadable
 from reactloop.dialects.labels import Label
-from reactloop.dialects.reading import Move, Unreadable
 
+NO_MOVE = "it has neither an Action nor a Final Answer"
 NAME = re.compile(
     r"""
     \s*+ (?:```\w*+[ \t]*+\n\s*+)?                  # a fence around the call
@@ -37,6 +39,20 @@ RUNS_ON_OR_BREAKS_OFF = re.compile(r"Observation:|PAUSE|[\d)] ?[-+*/^]\Z")
 STEP_KINDS = ("thought", "action", "observation", "answer")
 # Other prompts teach a model to answer by calling one of these, as in Finish[Canberra].
 FINISHING_NAMES = {"finish", "final_answer", "finalanswer", "answer", "final"}
+
+
+@dataclass
+class Move:
+    """A reply's first call or answer. If the reply has neither, `problem` says why."""
+
+    end: int
+    start: int = 0
+    text: str = ""  # what agent.py's patterns are given to read. It is empty if there is no move
+    said: str = ""  # the reply up to the end of the move
+    answer: str | None = None
+    written: str = ""  # a call's argument with its quotes or its keyword: city="Oslo"
+    thought: str | None = None  # only if the move is JSON that holds its thought
+    problem: str = NO_MOVE
 
 
 def read_call(text: str, label: Label, later: list[Label], tools: Collection[str]) -> Move | None:
@@ -170,8 +186,9 @@ def as_move(name: str, argument: str, written: str, end: int, tools: Collection[
     if is_finishing(name, tools):
         return as_answer(argument, end)
     quoted = json.dumps(argument, ensure_ascii=False)
-    written = arguments.FENCE.sub(r"\1", written).strip()
-    return Move(end, text=f"Action: {tool_name(name)}({quoted})", written=written)
+    fence = arguments.FENCE.fullmatch(written.strip())
+    written = fence[1] if fence else written
+    return Move(end, text=f"Action: {tool_name(name)}({quoted})", written=written.strip())
 
 
 def as_answer(answer: str, end: int) -> Move:

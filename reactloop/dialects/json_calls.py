@@ -3,9 +3,8 @@
 import re
 from typing import Any
 
-from reactloop.dialects.arguments import after_closing_bracket, parse_data
+from reactloop.dialects.arguments import Unreadable, after_closing_bracket, parse_data
 from reactloop.dialects.labels import DSML
-from reactloop.dialects.reading import Unreadable
 
 JsonCall = dict[str, Any]  # {"tool_name": "add", "arguments": {"a": 1}, "think": "Why." or None}
 

@@ -5,9 +5,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from reactloop.dialects import answers, calls
+from reactloop.dialects.arguments import Unreadable
+from reactloop.dialects.calls import NO_MOVE, Move
 from reactloop.dialects.json_calls import ARGUMENT_KEYS
 from reactloop.dialects.labels import CALL_TAGS, Label, find_labels
-from reactloop.dialects.reading import NO_MOVE, Move, Unreadable
 
 Pattern = re.Pattern[str]
 MOVE_KINDS = ("action", "answer", "weak_answer", "json")

@@ -15,6 +15,7 @@ THINK_TAG = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 SIGN_OF_MOVE = re.compile(r"(?:action|answer|input)\W{0,3}:|\{\s?\"", re.IGNORECASE)
+IN_SENTENCE_OR_STRING = re.compile(r'\w |["`]')
 END_TOKEN = re.compile(
     r"""
     (?: <[|｜][\w▁]{1,24}[|｜]> (?<!tag\|>)     # <|im_end|>, but not <|python_tag|>
@@ -24,8 +25,17 @@ END_TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
-# <response> ... </response> around all of the reply, or around its move.
-OUTER_TAGS = re.compile(r"^<(?!tool_call|function)(\w{1,20})>", re.MULTILINE)
+# <response> ... </response> around all of the reply, or around its move. Other tags, as in
+# <p>Hello</p>, are a part of the answer, unless they hold JSON or a label.
+OUTER_TAGS = re.compile(
+    r"""
+    ^< (?!tool_call|function)
+    ( response | reply | output | (?:final_)?answer | sql | query
+    | \w{1,20} (?=>\W{0,9}(?:\{|Thought|Action|Final))
+    ) >
+    """,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
+)
 
 # The gpt-oss models write in "channels": the private one is "analysis", the reply is "final".
 # Some servers drop the tokens around these names, and leave "analysis...assistantfinal...".
@@ -85,13 +95,13 @@ def without_thinking(text: str) -> str:
     kept: list[str] = []
     position = 0  # after the last tag that counted
     is_thinking = False
+    plain_tags = set()  # those that an answer or an argument holds as text
     for tag in THINK_TAG.finditer(text):
         is_closing = tag.lastgroup is not None
         if not is_thinking:
-            line_so_far = text[max(position, tag.start() - 300) : tag.start()].rpartition("\n")[2]
-            closes_at_line_end = is_closing and text.startswith("\n", tag.end())
-            if SIGN_OF_MOVE.search(line_so_far) and not closes_at_line_end:
-                continue  # an answer or an argument only speaks of the tag
+            if tag[0].replace("/", "") in plain_tags or is_plain_text(tag, position):
+                plain_tags.add(tag[0])
+                continue
             began_as_thinking = is_closing and position == 0
             if not began_as_thinking:
                 kept.append(text[position : tag.start()])
@@ -101,6 +111,17 @@ def without_thinking(text: str) -> str:
     if not is_thinking:
         kept.append(text[position:])
     return "".join(kept)
+
+
+def is_plain_text(tag: re.Match[str], start: int) -> bool:
+    """Return whether a think tag stands in a move, a sentence or a fence, from `start` on."""
+    text = tag.string
+    line_so_far = text[max(start, tag.start() - 300) : tag.start()].rpartition("\n")[2]
+    is_in_move = bool(SIGN_OF_MOVE.search(line_so_far))
+    if tag.lastgroup:  # it closes, and thinking may end with any words
+        return is_in_move and not text.startswith("\n", tag.end())
+    fences = text.count("```", start, tag.start()) + text.count('"""', start, tag.start())
+    return is_in_move or fences % 2 == 1 or bool(IN_SENTENCE_OR_STRING.search(line_so_far))
 
 
 def public_channel(text: str) -> str:

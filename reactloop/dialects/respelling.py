@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from reactloop.base.messages import Reply
 from reactloop.dialects import packaging
+from reactloop.dialects.calls import NO_MOVE, Move
 from reactloop.dialects.labels import find_labels, section
 from reactloop.dialects.moves import MOVE_KINDS, Pattern, Patterns, first_move, without_quotations
-from reactloop.dialects.reading import NO_MOVE, Move
 
 MAX_REPLY_CHARS = 1_000_000
 MAX_UNREADABLE_CHARS = 400  # how much of an unreadable reply stays in the conversation

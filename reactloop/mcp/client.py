@@ -8,17 +8,18 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import IO, TYPE_CHECKING, Any
 
 from reactloop.base import settings
 from reactloop.base.errors import InputError, missing_extra
 from reactloop.base.text import json_or_text, printable, shorten
-from reactloop.run.tool import ascii_name, mark
+from reactloop.run.tool import Tool, ascii_name, mark, one_line
 
 if TYPE_CHECKING:  # the SDK is optional, and slow to import
     from mcp import Client
-    from mcp.types import CallToolResult, ContentBlock, Tool
+    from mcp.types import CallToolResult, ContentBlock
+    from mcp.types import Tool as ListedTool
 
 MAX_PAGES = 1000  # of a server's list of tools
 LAST_WORDS_CHARS = 300
@@ -67,7 +68,7 @@ def mcp_tools(
 
 
 def as_function(
-    tool: "Tool", name: str, send: Callable[[dict[str, Any]], "CallToolResult"]
+    tool: "ListedTool", name: str, send: Callable[[dict[str, Any]], "CallToolResult"]
 ) -> Callable[..., str]:
     """Return a function with a tool's description, schema and marks. `send` makes the call."""
 
@@ -82,12 +83,44 @@ def as_function(
     call.__name__ = name
     call.__doc__ = tool.description
     call.input_schema = tool.input_schema  # type: ignore[attr-defined]
+    call.tool_class = SchemaTool  # type: ignore[attr-defined]
     hints = tool.annotations
     if hints and hints.read_only_hint:
         mark(call, {"read_only"})
     elif not (hints and hints.idempotent_hint):
         mark(call, {"acts"})
     return call
+
+
+class SchemaTool(Tool):
+    """A server's tool, whose arguments are given by its `input_schema`, and not by type hints."""
+
+    @cached_property
+    def description(self) -> str:
+        return one_line(self.docstring)  # its schema is not ours to add to
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return {"properties": {}} | dict(self.inner.input_schema)
+
+    @cached_property
+    def argument_names(self) -> list[str]:
+        return list(self.schema["properties"])
+
+    def validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Check a dict of arguments against the tool's own schema."""
+        from jsonschema import Draft202012Validator, validators  # they come with the extra mcp
+        from referencing import Registry
+
+        try:
+            kind = validators.validator_for(self.schema, Draft202012Validator)
+            validator = kind(self.schema, registry=Registry())  # an empty one fetches no $ref
+            faults = list(validator.iter_errors(arguments))
+        except Exception:  # a schema that Python cannot use: the server judges the call
+            faults = []
+        if faults:
+            raise self.mistake([(fault.path, fault.message) for fault in faults])
+        return arguments
 
 
 def result_as_text(result: "CallToolResult") -> str:
@@ -148,7 +181,7 @@ def split_command(command: str | Sequence[str]) -> list[str]:
     return shlex.split(command)
 
 
-async def list_tools(client: "Client") -> "list[Tool]":
+async def list_tools(client: "Client") -> "list[ListedTool]":
     """Return all of a server's tools, which it may list a page at a time."""
     tools = []
     cursor = None

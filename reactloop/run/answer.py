@@ -143,14 +143,21 @@ class Answer(str):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the run as plain data, ready for json.dumps."""
-        output = to_jsonable_python(self.output, fallback=str)
-        return plain(to_data(self) | {"output": output})
+        return plain(to_data(self) | {"output": as_data(self.output)})
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the run as JSON, which `load_run` and `reactloop replay` read."""
         check_target(Path(path))
         text = json.dumps(plain(to_data(self)), ensure_ascii=False, indent=1)
         write_text(Path(path), text + "\n")
+
+
+def as_data(value: Any) -> Any:
+    """Return a value in JSON's types, also if it holds a date, an enum or a pydantic model."""
+    try:
+        return to_jsonable_python(value, bytes_mode="hex", fallback=str)
+    except ValueError:  # it is nested too deeply, or a key is not valid Unicode
+        return repr(value)
 
 
 # A saved run's file

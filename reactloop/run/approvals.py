@@ -13,11 +13,10 @@ from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from reactloop.base import threads
 from reactloop.base.errors import InputError
 from reactloop.base.notes import assigned
+from reactloop.run.answer import as_data
 from reactloop.run.call import Call, current_caller, inherited_caller
 
 Approver = Callable[[str, Any], object]  # approve(name, argument): only True runs the call
@@ -110,7 +109,7 @@ def argument_text(call: Call) -> str:
     """
     if not call.values:
         return ""
-    shown = to_jsonable_python(call.values, fallback=str)
+    shown = as_data(call.values)
     if list(shown) == call.tool.argument_names[:1]:
         (shown,) = shown.values()
     return shown if isinstance(shown, str) else json.dumps(shown, ensure_ascii=False)

@@ -1,7 +1,12 @@
-"""Running a tool within a time limit. Whatever the tool does, an observation comes back."""
+"""A call of a tool, from the argument of an Action to its observation.
 
+The tool runs within a time limit. Whatever it does, an observation comes back.
+"""
+
+import ast
 import inspect
 import json
+import re
 import sqlite3
 import sysconfig
 import traceback
@@ -11,15 +16,20 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic_core import to_jsonable_python
-
 from reactloop.base import retry, settings, threads
 from reactloop.base.errors import Cancelled
 from reactloop.base.notes import note
-from reactloop.base.text import shorten
+from reactloop.base.text import json_or_text, shorten
+from reactloop.dialects.arguments import STRING, as_call
 from reactloop.models.protocol import Model
-from reactloop.run.answer import Answer, Step
+from reactloop.run.answer import Answer, Step, as_data
 from reactloop.run.tool import Tool
+
+Arguments = dict[str, object]
+JSON_WORDS = {"true": True, "false": False, "null": None}
+NUMBER_WITH_COMMAS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")  # 14,187,176
+KEYWORD = re.compile(r"(?:^|, ?)(\w++) ?[=:]")  # city=
+QUOTE_AT_COMMA = re.compile(r"""["'],|, ?["']""")
 
 NOT_ASKED = object()
 MAX_YIELDED_CHARS = 100_000  # a generator may be endless
@@ -56,6 +66,101 @@ def budget(model: Model | None = None) -> int:
     return max(500, int(settings.number("REACT_OBSERVATION_CHARS", model.observation_chars)))
 
 
+# The text agent's arguments. One in quotes, as in pay("1,200"), is always one value. Several are
+# written as in Python, pay(1200, currency="EUR"), or as a JSON object.
+
+
+def arguments_for(tool: Tool, text: str, written: str) -> Arguments | str:
+    """Return an Action's arguments by name. Those in doubt stay a string, which Call refuses.
+
+    `text` is the argument that was parsed. If tidy() has taken off its quotes or its keyword,
+    `written` still has them.
+    """
+    if len(tool.argument_names) < 2:
+        return only_argument(tool, text, written)
+    if NUMBER_WITH_COMMAS.fullmatch(written) and len(tool.schema.get("required", [])) < 2:
+        return one_value(tool, text)
+
+    values, keywords = parse_call(written)
+    if len(values) > 1 and ", " in written and NUMBER_WITH_COMMAS.search(STRING.sub("", written)):
+        return written  # pay(1,200, "Ann") may have two values, or three
+    if keywords or len(values) > 1:
+        return by_name(tool, values, keywords)
+    has_keyword = set(KEYWORD.findall(written)) & set(tool.argument_names)
+    if not values and (has_keyword or (written == text and QUOTE_AT_COMMA.search(text))):
+        return written  # these are several values, but not Python: city=New York, limit=2
+    return one_value(tool, text)
+
+
+def only_argument(tool: Tool, text: str, written: str) -> Arguments:
+    """Return the argument of a tool with one parameter. `a=6, b=7` may be the text it takes."""
+    values, keywords = parse_call(written)
+    is_named = keywords.keys() & tool.argument_names
+    if keywords and not is_named and written.startswith("{") and takes(tool, "object"):
+        return {tool.first_required: keywords}
+    has_text = any(isinstance(value, str) for value in values)
+    are_several = has_text and len(values) + len(keywords) > 1
+    if (is_named or are_several) and (written == text or text.startswith("{")):
+        return by_name(tool, values, keywords)
+    return one_value(tool, text)
+
+
+def parse_call(written: str) -> tuple[list[object], Arguments]:
+    """Return the values and the keywords in `1, b=2` or `{"b": 2}`. Any other text has none."""
+    data = json_or_text(written)
+    if isinstance(data, dict):
+        return [], data
+    call = as_call(written)
+    if call is None:
+        return [], {}
+    try:
+        values = [ast.literal_eval(node) for node in call.args]
+        keywords = {str(keyword.arg): keyword_value(keyword.value) for keyword in call.keywords}
+    except (ValueError, TypeError):
+        return [], {}
+    if len(values) == 1 and isinstance(values[0], dict) and not keywords:
+        return [], values[0]
+    return values, keywords
+
+
+def keyword_value(node: ast.expr) -> object:
+    """Return a keyword's value. A bare word is text, as in city=Oslo, or one of JSON's words."""
+    if isinstance(node, ast.Name):
+        return JSON_WORDS.get(node.id, node.id)
+    return ast.literal_eval(node)
+
+
+def by_name(tool: Tool, values: list[object], keywords: Arguments) -> Arguments:
+    """Give each value its parameter's name.
+
+    A value that has no free parameter gets a name that the tool lacks, so the model is told of it.
+    """
+    names = tool.argument_names
+    arguments = {}
+    for index, value in enumerate(values):
+        is_free = index < len(names) and names[index] not in keywords
+        arguments[names[index] if is_free else f"argument {index + 1}"] = value
+    return arguments | keywords
+
+
+def one_value(tool: Tool, text: str) -> Arguments:
+    """Return the text as the value of the tool's first required parameter."""
+    if tool.takes_one_string:
+        return {tool.argument_names[0]: text}
+    if not text or not tool.argument_names:
+        return {}
+    return {tool.first_required: text if takes(tool, "string") else json_or_text(text)}
+
+
+def takes(tool: Tool, kind: str) -> bool:
+    """Return whether the first required parameter takes this type of JSON, such as "string"."""
+    options = tool.options(tool.first_required) if tool.argument_names else []
+    return any(kind in option.get("type", "string") for option in options)
+
+
+# Running a call
+
+
 class Call:
     """A tool with its checked arguments. BadCall is raised if they do not fit."""
 
@@ -68,8 +173,8 @@ class Call:
         self.values = tool.validated(arguments)
         # Equal calls have equal keys, in whatever order or spelling the model wrote them.
         chosen = [name for name in arguments if not tool.is_default(name, self.values)]
-        values = {name: self.values[name] for name in chosen}
-        self.key = json.dumps([tool.name, values], sort_keys=True, default=repr)
+        given = {name: self.values[name] for name in chosen}
+        self.key = json.dumps([tool.name, as_data(given)], sort_keys=True)
         self.verdict: object = NOT_ASKED  # what `approve` returned
         self.work: threads.Work | None = None
         self.may_work_later = False  # it timed out, or met a transient network error
@@ -160,8 +265,7 @@ def as_text(result: Any) -> str:
     if isinstance(result, Iterator):
         result = lines_from(result)
     elif isinstance(result, dict | list | tuple) or hasattr(result, "model_dump"):
-        data = to_jsonable_python(answers_as_text(result), bytes_mode="hex", fallback=str)
-        result = json.dumps(data, ensure_ascii=False)
+        result = json.dumps(as_data(answers_as_text(result)), ensure_ascii=False)
     if result is None or not str(result).strip():
         return "(no output)"
     return str(result)
@@ -183,8 +287,8 @@ def lines_from(items: Iterator[Any]) -> str:
     lines = []
     size = 0
     for item in items:
-        lines.append(as_text(item))
-        size += len(lines[-1])
+        lines.append(item.removesuffix("\n") if isinstance(item, str) else as_text(item))
+        size += len(lines[-1]) + 1
         if size > MAX_YIELDED_CHARS or threads.is_cancelled():
             break
     return "\n".join(lines)

@@ -7,11 +7,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from reactloop.base.errors import InputError, ModelError
 from reactloop.base.text import printable
-from reactloop.run.answer import Answer, Step
+from reactloop.run.answer import Answer, Step, as_data
 from reactloop.run.screens import Screen, choose, emit
 from reactloop.run.trace import Event
 
@@ -52,11 +50,7 @@ def labelled(text: str, usual_label: str) -> Line:
 
 def call_text(name: str, arguments: Any) -> str:
     """Return a call as it is shown to a person: order({"item": "pen"})."""
-
-    def as_data(value: object) -> Any:  # a date, an enum or a pydantic model
-        return to_jsonable_python(value, bytes_mode="hex", fallback=str)
-
-    return f"{name}({json.dumps(arguments, ensure_ascii=False, default=as_data)})"
+    return f"{name}({json.dumps(as_data(arguments), ensure_ascii=False)})"
 
 
 def step_lines(step: Step) -> list[Line]:

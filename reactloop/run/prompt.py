@@ -167,6 +167,7 @@ def reply_format_in(instructions: str) -> str:
             ends = [label.start for label in labels if label.kind == "observation"]
             samples.append(paragraph[labels[0].start : min(ends, default=None)].strip("`\n "))
     reminder = "\nor\n".join(samples)
-    if {"action", "answer"} <= {label.kind for label in find_labels(reminder)}:
+    kinds = {label.kind for label in find_labels(reminder)}
+    if "answer" in kinds and ("action" in kinds or SAMPLE_CALL.search(reminder)):
         return reminder
     return "the format that your instructions give."

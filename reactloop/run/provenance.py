@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from reactloop.base import numbers
 from reactloop.dialects import unescape
-from reactloop.run.answer import Answer
 
 # The "1. " of a numbered list. *+ is a * that never gives characters back, which keeps it fast.
 LIST_MARKER = re.compile(r"^[ \t]*+\d{1,2}[.)] ", re.MULTILINE)
@@ -71,21 +70,3 @@ def has_value_near(known: list[float], value: float, margin: float) -> bool:
     """Return whether the sorted list has a value within `margin` of this one."""
     index = bisect_left(known, value - margin)
     return index < len(known) and known[index] <= value + margin
-
-
-def is_grounded(answer: Answer, earlier: list[str]) -> bool:
-    """Return whether each number of the answer comes from the user, or from a call that worked.
-
-    It is False if there is no answer, or if every call failed. A sub-agent's result counts only
-    if it is grounded itself. `earlier` are the sources of the conversation's earlier turns.
-    """
-    calls = [step for step in answer.steps if step.ran]
-    good_calls = [
-        step
-        for step in calls
-        if not step.failed and all(is_grounded(inner, []) for inner in step.inner)
-    ]
-    if not answer.found or (calls and not good_calls):
-        return False
-    observations = [step.observation or "" for step in good_calls]
-    return not unsourced(answer.text, [*earlier, answer.question, *observations])

@@ -4,7 +4,7 @@ The loop in agent.py decides what happens. Run does the work, with the help of t
 
     tool.py       describes a function to the model, and checks a call's arguments
     approvals.py  asks `approve`
-    call.py       runs the tool
+    call.py       reads an Action's arguments, and runs the tool
     history.py    keeps the earlier turns within the model's context
     trace.py      writes down each step, and tells the display
 """
@@ -28,16 +28,22 @@ from reactloop.base.text import shorten
 from reactloop.dialects.respelling import Tidied, untouched
 from reactloop.models import LLM, load_model
 from reactloop.models.protocol import OnText
-from reactloop.run import display, notebook_edits, provenance, screens
+from reactloop.run import display, provenance, screens
 from reactloop.run.answer import TOLD, Answer, Step
 from reactloop.run.approvals import Approvals, Approve, reason_for
-from reactloop.run.arguments import named_arguments, one_value
-from reactloop.run.call import NOT_ASKED, Call, Caller, budget, current_caller, inherited_caller
-from reactloop.run.draft import Draft, StopWhen
+from reactloop.run.call import (
+    NOT_ASKED,
+    Call,
+    Caller,
+    arguments_for,
+    budget,
+    current_caller,
+    inherited_caller,
+)
 from reactloop.run.history import History, turns_of
 from reactloop.run.prompt import Prompt, load_prompt
 from reactloop.run.tool import BadCall, ToolsByName
-from reactloop.run.trace import Event, OnStep, Trace, current_listener, listening
+from reactloop.run.trace import Draft, Event, OnStep, StopWhen, Trace, current_listener, listening
 
 __all__ = ["OnStep", "Run", "Tools"]
 
@@ -93,7 +99,7 @@ class Run:
         agent: str = "text",  # or "structured", for ReActAgent
     ) -> None:
         check_options(question, max_steps, after)
-        notebook_edits.warn_of_edits()
+        screens.warn_of_edits()
         self.tools = ToolsByName(tools)
         if not isinstance(prompt, Prompt):
             prompt = load_prompt(prompt, {name: tool.listing for name, tool in self.tools.items()})
@@ -264,7 +270,7 @@ class Run:
         tool = self.tools.find(name)
         arguments: Any = {}
         if tool and argument is not None:
-            arguments = named_arguments(argument, written, tool) or one_value(argument, tool)
+            arguments = arguments_for(tool, argument, written)
         self.plan(thought, name, argument, arguments)
 
     def plan(self, thought: str | None, name: str | None, shown: Any, arguments: Any) -> None:

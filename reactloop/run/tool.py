@@ -259,6 +259,11 @@ class Tool:
                 parameter.setdefault("description", descriptions[name])
         return schema
 
+    @cached_property
+    def first_required(self) -> str:
+        """The name of the parameter that gets a lone value."""
+        return str((self.schema.get("required") or self.argument_names)[0])
+
     def options(self, name: str) -> list[dict[str, Any]]:
         """Return the schema of each type that a parameter takes. `int | None` has two."""
         parameter = self.schema["properties"][name]
@@ -331,37 +336,6 @@ class Tool:
         )
 
 
-class SchemaTool(Tool):
-    """A function that brings its own `input_schema`, as an MCP server's tools do."""
-
-    @cached_property
-    def description(self) -> str:
-        return one_line(self.docstring)  # its schema is not ours to add to
-
-    @cached_property
-    def schema(self) -> dict[str, Any]:
-        return {"properties": {}} | dict(self.inner.input_schema)
-
-    @cached_property
-    def argument_names(self) -> list[str]:
-        return list(self.schema["properties"])
-
-    def validated(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        """Check a dict of arguments against the tool's own schema."""
-        try:
-            from jsonschema import Draft202012Validator, validators  # they come with the extra mcp
-            from referencing import Registry
-
-            kind = validators.validator_for(self.schema, Draft202012Validator)
-            validator = kind(self.schema, registry=Registry())  # an empty one fetches no $ref
-            faults = list(validator.iter_errors(arguments))
-        except Exception:  # a schema that Python cannot use: the server judges the call
-            faults = []
-        if faults:
-            raise self.mistake([(fault.path, fault.message) for fault in faults])
-        return arguments
-
-
 # An agent's tools
 
 
@@ -369,10 +343,10 @@ class ToolsByName(dict[str, Tool]):
     """An agent's tools. A name is found whatever its letter case, and with - for _."""
 
     def __init__(self, tools: Iterable[Any]) -> None:
-        if callable(tools) or isinstance(tools, str | Delegate):
+        if isinstance(tools, str) or not isinstance(tools, Iterable):
             raise InputError("tools takes a list, such as tools=[calculate].")
         for function in functions_of(list(tools)):
-            tool = SchemaTool(function) if hasattr(function, "input_schema") else Tool(function)
+            tool = getattr(function, "tool_class", Tool)(function)  # an MCP tool has its own
             if self.get(tool.name, tool).function != function:
                 raise InputError(
                     f"Two tools are named {tool.name}. Rename one: database_tool, documents_tool "

@@ -71,7 +71,9 @@ class Batch:
     def plan(self, request: CallRequest) -> Call | None:
         """Give a call its own step, and check its arguments."""
         if self.steps:
-            self.run.trace.add_step_for_call()
+            last = self.run.step
+            step = Step(last.reply, round=last.round, messages=last.messages, schemas=last.schemas)
+            self.run.steps.append(step)
         self.steps.append(self.run.step)
         arguments = request.get("arguments")
         if arguments is None:

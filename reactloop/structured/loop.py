@@ -17,7 +17,7 @@ from reactloop.base.notes import announce
 from reactloop.run.answer import Answer
 from reactloop.run.call import current_caller
 from reactloop.run.history import Turn, turns_of
-from reactloop.run.provenance import is_grounded
+from reactloop.run.provenance import unsourced
 from reactloop.run.tool import Delegate, ToolsByName
 from reactloop.run.trace import Event
 from reactloop.structured import streams
@@ -185,3 +185,21 @@ def calling_run() -> Rounds | None:
     while caller and not isinstance(caller.run, Rounds):
         caller = caller.run.caller
     return caller.run if caller else None
+
+
+def is_grounded(answer: Answer, earlier: list[str]) -> bool:
+    """Return whether each number of the answer comes from the user, or from a call that worked.
+
+    It is False if there is no answer, or if every call failed. A sub-agent's result counts only
+    if it is grounded itself. `earlier` are the sources of the conversation's earlier turns.
+    """
+    calls = [step for step in answer.steps if step.ran]
+    good_calls = [
+        step
+        for step in calls
+        if not step.failed and all(is_grounded(inner, []) for inner in step.inner)
+    ]
+    if not answer.found or (calls and not good_calls):
+        return False
+    observations = [step.observation or "" for step in good_calls]
+    return not unsourced(answer.text, [*earlier, answer.question, *observations])

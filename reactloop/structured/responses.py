@@ -11,10 +11,10 @@ from reactloop.base.errors import InputError
 from reactloop.base.messages import Reply
 from reactloop.base.notes import note
 from reactloop.base.text import json_or_text
-from reactloop.dialects import json_calls, packaging, scanning
-from reactloop.dialects.arguments import after_closing_bracket
+from reactloop.dialects import json_calls, packaging
+from reactloop.dialects.arguments import Unreadable, after_closing_bracket
 from reactloop.dialects.json_calls import JsonCall
-from reactloop.dialects.reading import Unreadable
+from reactloop.dialects.labels import CALL_TAGS
 from reactloop.dialects.respelling import RUN_ON_CHARS
 from reactloop.structured.typed import OutputType, split_json
 
@@ -23,6 +23,20 @@ MAX_UNLISTED_CALLS = 3  # a small model may write one after another, and never w
 PLAIN_WORDS = re.compile(rf"[^{{\[<]{{{RUN_ON_CHARS}}}")  # some text in which no call begins
 # A word in the place of a tool's name: {"add": ...}, "name": "add" or <function=add>.
 POSSIBLE_TOOL_NAME = re.compile(r"""(?:[{:]\s*+["']|<function=)([\w-]++)""")
+MAX_TRIES = 100
+CALL_START = re.compile(CALL_TAGS + r"|(?:\[\s{0,40})?\{\s{0,40}(?:[\"']|tool|\Z)")
+# Before a real call: the start of a line, the end of a sentence, a colon or a fence.
+BEFORE_CALL = re.compile(r"(?:\A|\n|[:.!：。]|```\w*)[ \t`*]*\Z")
+# After a real call: the end of the line, or another call.
+AFTER_CALL = re.compile(r"[ \t`*,.;]*+(?:\n|\Z|[{<])")
+SIGN_OF_CALL = re.compile(
+    r"""
+      ["'{](?:tool_?name|arguments|action_input)["']?\s*:   # a key that only a call has
+    | ["']to[ol_name]*\Z                                    # "tool_name", cut off
+    | \A\W*\Z                                               # cut off before the first key
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class LLMState(StrEnum):
@@ -85,7 +99,7 @@ def response_in_text(
     text = packaging.unpack(reply).text
     response = LLMResponse(LLMState.ANSWER, text, text)
     try:
-        calls, end = scanning.find_calls(text, tools, unfinished=reply.stopped)
+        calls, end = find_calls(text, tools, unfinished=reply.stopped)
         if calls and native:
             raise Unreadable("a call in the text is not run")
         if calls and not is_typed_answer(text, tools, output):
@@ -104,7 +118,7 @@ def is_typed_answer(text: str, tools: Container[str], output: OutputType | None)
 
     A type may have the fields "name" and "arguments", just as a call has.
     """
-    if output is None or any(name in tools for name in POSSIBLE_TOOL_NAME.findall(text)):
+    if output is None or names_a_tool(text, tools):
         return False
     if "tool_name" in text and "tool_name" not in output.schema:
         return False  # a call of a misspelled tool, which would fit a type such as dict
@@ -120,7 +134,7 @@ def is_past_its_calls(tools: Container[str], reply: str) -> bool:
     if not json_calls.begins_at(reply, 0):
         return False
     try:
-        calls, end = scanning.find_calls(reply, tools, unfinished=True)
+        calls, end = find_calls(reply, tools, unfinished=True)
     except Unreadable:
         return False  # its first call is not yet whole
 
@@ -149,3 +163,95 @@ def checked_response(response: object) -> LLMResponse:
     if not calls or not all(isinstance(call, dict) and call.get("tool_name") for call in calls):
         raise Unreadable('a call needs a "tool_name"')
     return replace(response, output=calls)
+
+
+# Calls in the text. There are no labels, and any other JSON is a part of the answer.
+
+
+def find_calls(
+    text: str, tools: Container[str], unfinished: bool = False
+) -> tuple[list[JsonCall], int]:
+    """Return the calls in the text, and where the last one ends.
+
+    Raise Unreadable for what was meant as a call and is not written as one. An `unfinished`
+    text may break off in the middle of a further call, which is left out.
+    """
+    calls: list[JsonCall] = []
+    end_of_calls = 0
+    position = 0
+    for _ in range(MAX_TRIES):
+        opening = CALL_START.search(text, position)
+        if not opening:
+            return calls, end_of_calls
+        start = opening.start()
+        before = text[max(end_of_calls, start - 200) : start]
+
+        try:
+            data, position = json_calls.data_at(text, start)
+            found = json_calls.calls_in(data)
+        except Unreadable:
+            if calls and unfinished:
+                return calls, end_of_calls
+            broken = text[start : start + 2000]  # where it ends is not known
+            if stands_alone(opening[0], before) and is_meant_as_call(broken, tools):
+                raise
+            position = opening.end()
+            continue
+        if not stands_alone(opening[0], before):
+            continue  # "I could send {...}" only speaks of a call
+
+        if found and is_meant_as_call(text[start:position], tools):
+            if not AFTER_CALL.match(text, position):
+                if before.strip() and not calls:
+                    continue  # it stands in the middle of a sentence
+                raise Unreadable("a call must stand on a line of its own")
+            if isinstance(data, list) and len(found) < len(data):
+                raise Unreadable("not every item of its list is a call")
+            calls += found
+            end_of_calls = position
+        elif is_misshapen_call(data, tools):
+            raise Unreadable('a call needs the keys "tool_name" and "arguments"')
+        elif calls:
+            return calls, end_of_calls  # a made-up result, on which any later call would rest
+
+    if calls:
+        raise Unreadable(f"it has over {MAX_TRIES} calls")
+    return [], 0
+
+
+def stands_alone(opening: str, before: str) -> bool:
+    """Return whether JSON that begins with `opening` is set apart from the text before it."""
+    if opening == "<tool_call>" and "`" not in before:
+        return True
+    return bool(BEFORE_CALL.search(before.lstrip(", ")))
+
+
+def is_meant_as_call(written: str, tools: Container[str]) -> bool:
+    """Return whether JSON, valid or not, has a call's tag or key, or names a tool."""
+    has_sign = written.startswith(("<", "[T")) or SIGN_OF_CALL.search(written)
+    return bool(has_sign) or names_a_tool(written, tools)
+
+
+def names_a_tool(text: str, tools: Container[str]) -> bool:
+    """Return whether a tool's name stands where a call would have it."""
+    return any(name in tools for name in POSSIBLE_TOOL_NAME.findall(text))
+
+
+def is_misshapen_call(data: object, tools: Container[str]) -> bool:
+    """Return whether valid JSON was meant as a call, but has the wrong keys.
+
+    {"function": "add", "params": {...}} and {"add": {...}} were. {"status": "refund"} was not.
+    """
+    if isinstance(data, list) and data:
+        data = data[0]
+    if not isinstance(data, dict):
+        return False
+    if "tool_name" in data:
+        return True
+
+    names = [json_calls.field(data, *json_calls.NAME_KEYS)]
+    if len(data) == 1:
+        names += data.keys()
+    has_name = any(isinstance(name, str) and name in tools for name in names)
+    others = [value for key, value in data.items() if key not in json_calls.NAME_KEYS]
+    return has_name and all(isinstance(value, dict) for value in others)

@@ -137,8 +137,8 @@ class Rounds(Run):
             try:
                 return self.ask(self.messages, schemas=schemas)
             except ToolsRefused:
-                why = "fallback: the server takes no native tools; the prompt has them"
-                self.trace.take_back_step(why)
+                self.trace.next_step = step = self.steps.pop()  # so that this step begins again
+                step.notes.append("fallback: the server takes no native tools; the prompt has them")
                 self.messages[0] = self.system_message()
         if self.tools and not self.options.func_parse_llm_response:
             stop_when = partial(responses.is_past_its_calls, self.tools)

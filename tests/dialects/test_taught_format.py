@@ -1,6 +1,8 @@
 """A reply in the format that prompt.md teaches means what it says, streamed or whole."""
 
 import re
+from datetime import date
+from typing import Any
 
 import pytest
 from loopback import notes, parsed
@@ -20,6 +22,7 @@ WHOLE_ANSWERS = [
     "Six boxes of seven eggs.\n**Final Answer:** 42 eggs, which is enough for all.",
     "The plan:\nAction: phone the plumber (today)\nAction: pay the bill",
     "The blood types are:\nA\nB\nAB\nO",
+    "Use this:\n```xml\n<analysis>yours</analysis>\n```",
     "The sign says:\nSTOP",
     "Press the key marked\nPAUSE",
 ]
@@ -146,3 +149,62 @@ def test_a_students_own_format_can_still_give_several_values(monkeypatch):
 )
 def test_every_change_to_a_reply_gets_a_note(reply, note):
     assert notes(run(reply)) == [note]
+
+
+def test_two_calls_on_one_line_run_nothing_and_are_asked_for_again():
+    answer = run('Action: keep("a") and keep("b")', 'Action: keep("a")', DONE, tools=[keep])
+    first, second, _ = answer.steps
+    assert not first.ran
+    assert first.note_names == ["unreadable"]
+    assert "Make only the first call, and wait for its result" in second.messages[-1]["content"]
+    assert answer.tool_calls == {"keep": 1}
+
+
+def transfer(amount: float, to: str = "", note: str = ""):
+    return f"{amount}|{to}|{note}"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        'pay(1,200, currency="EUR")',
+        'transfer(1,200, "Ann")',
+        "pay(5, amount=50)",
+        'pay("5", true)',
+        'pay(007, "EUR")',
+        'pay(coin="EUR")',
+    ],
+)
+def test_no_value_goes_to_a_parameter_that_was_not_meant(call):
+    answer = run(f"Action: {call}", DONE, tools=[pay, transfer])
+    assert answer.tool_calls == {}
+    assert notes(answer)[-1] == "bad_arguments"
+
+
+def store(name: str, data: Any = None):
+    return repr(data)
+
+
+def save(data: dict):
+    return repr(data)
+
+
+def plan(hours: dict[date, int]):
+    return repr(hours)
+
+
+@pytest.mark.parametrize(
+    ("call", "value"),
+    [
+        ('store("a", "Run ```ls``` now")', "Run ```ls``` now"),
+        ('store("a", """x = 1\ny = 2""")', "x = 1\ny = 2"),
+        ('store("a", """x\n<analysis>y</analysis>\nz""")', "x\n<analysis>y</analysis>\nz"),
+        ('store("a", {"x": [[1], [2]]})', {"x": [[1], [2]]}),
+        ('save({"address": {"city": "Oslo"}})', {"address": {"city": "Oslo"}}),
+        ('save({"data": {"city": "Oslo"}})', {"city": "Oslo"}),
+        ('plan({"2024-03-14": 2})', {date(2024, 3, 14): 2}),
+    ],
+)
+def test_a_value_reaches_its_tool_whole(call, value):
+    answer = run(f"Action: {call}", DONE, tools=[store, save, plan])
+    assert answer.steps[0].observation == repr(value)

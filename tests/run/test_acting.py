@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import gc
+import io
 import json
 import os
 import signal
@@ -332,6 +333,10 @@ def endless():
         yield "more"
 
 
+def lines():
+    return io.StringIO("one\n\ntwo\n")
+
+
 def answers():
     return {"all": [text_agent([])]}
 
@@ -348,6 +353,7 @@ def books():
         (forecast, {"days": 99}, "Error: wrong arguments"),
         (needs, {}, "Error: wrong arguments"),
         (headlines, {}, 'one\n{"title": "Emma"}'),
+        (lines, {}, "one\n\ntwo"),
         (later, {}, "two"),
         (endless, {}, "more\nmore\n"),
         (answers, {}, '{"all": ["ok"]}'),

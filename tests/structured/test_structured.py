@@ -424,3 +424,33 @@ def test_a_model_that_goes_in_circles_is_asked_for_its_answer():
     answer = ReActAgent(tools=[calculate], llm_model=model).run("Q")
     assert notes(answer) == ["repeat", "repeat", "move_on"]
     assert "give your final answer" in model.requests[-1][-1]["content"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<p>One.</p>\n<p>Two.</p>",
+        "Here:\n<ul><li>One</li></ul>",
+        "Some models write a <think> tag first.",
+        "Put it in <reasoning>tags</reasoning>\nand go on.",
+    ],
+)
+def test_an_answer_keeps_its_tags(text):
+    assert make(text)[0].run("Q") == text
+    assert make(f"<think>Hm.</think>{text}")[0].run("Q") == text
+
+
+@pytest.mark.parametrize("form", ["{}", "<tools>\n{}\n</tools>", "Use <b>it</b>.</think>{}"])
+def test_an_argument_keeps_its_tags(form):
+    def echo(text: str):
+        return text
+
+    text = "<analysis>One.</analysis> Two."
+    asked = json.dumps({"tool_name": "echo", "arguments": {"text": text}}, indent=1)
+    answer = make(form.format(asked), "ok", tools=[echo])[0].run("Q")
+    assert answer.steps[0].observation == text
+
+
+def test_arguments_that_are_nested_very_deeply_do_not_end_the_run():
+    asked = '{"tool_name": "lambda", "arguments": {"value": ' + "[" * 400 + "]" * 400 + "}}"
+    assert make(asked, "ok", tools=[lambda value: 1], verbose=True)[0].run("Q") == "ok"
