@@ -169,17 +169,11 @@ def calls_made(endpoint, pieces, *later_replies):
 @pytest.mark.parametrize(
     ("pieces", "made"),
     [
-        ([piece("weather", part, index=0) for part in ('{"cit', 'y": "O', 'slo"}')], "Oslo"),
-        ([piece("weather", part, index=0) for part in ("", OSLO, "")], "Oslo"),
-        ([piece("weather", part, id=part) for part in ('{"city"', ': "Oslo"}', "")], "Oslo"),
         ([piece("weather", "", index=0, id="a"), piece(None, OSLO, index=0, id="b")], "Oslo"),
-        ([piece("weather", index=0), piece(None, OSLO, index=0, id="a")], "Oslo"),
-        ([piece(index=0, id="a"), piece("wea", index=0), piece("ther", OSLO, index=0)], "Oslo"),
-        ([piece("weather", OSLO, index=0, id="a")] * 2, "Oslo"),
-        ([piece("weather", "", index=1), piece(None, OSLO)], "Oslo"),
+        ([piece("weather", index=0), piece("", OSLO, index=0, id="a")], "Oslo"),
         ([piece("weather", {"city": "Oslo"}, index=0)], "Oslo"),
+        ([piece("clock", "", index=0), piece("weather", OSLO, index=1)], "Oslo clock"),
         ([piece("weather", OSLO), piece("clock", "{}")], "Oslo clock"),
-        ([piece("clock", "", id="a"), piece("weather", OSLO, id="b")], "Oslo clock"),
         ([piece("weather", city, index=0, id="") for city in (OSLO, ROME)], "Oslo Rome"),
         ([piece("weather", OSLO), piece("weather", ""), piece(None, ROME)], "Oslo Rome"),
         (
@@ -198,11 +192,22 @@ def test_a_call_is_put_together_by_its_index(endpoint, pieces, made):
     assert len(endpoint.bodies[1]["messages"][2]["tool_calls"]) == len(made.split())
 
 
-def test_a_call_never_runs_without_arguments_that_went_astray(endpoint):
-    astray = [piece("weather", "", index=0), piece(None, OSLO, index=1)]
-    assert calls_made(endpoint, astray, completion(None, tool_calls=[piece("weather", OSLO)])) == [
-        "Oslo"
-    ]
+@pytest.mark.parametrize(
+    "pieces",
+    [
+        [piece("weather", part, index=0) for part in ('{"cit', 'y": "O', 'slo"}')],
+        [piece("weather", part, index=0) for part in ("", OSLO, "")],
+        [piece("weather", part, id=part) for part in ('{"city"', ': "Oslo"}', "")],
+        [piece(index=0, id="a"), piece("wea", index=0), piece("ther", OSLO, index=0)],
+        [piece("weather", OSLO, index=0, id="a")] * 2,
+        [piece("weather", "", index=1), piece(None, OSLO)],
+        [piece("weather", "", index=0), piece(None, OSLO, index=1)],
+    ],
+)
+def test_pieces_that_are_in_doubt_never_run_and_are_paid_for_only_once(endpoint, pieces):
+    whole = completion(None, tool_calls=[piece("weather", OSLO)])
+    assert calls_made(endpoint, pieces, whole) == ["Oslo"]
+    assert streamed(endpoint) == [True, False, False]
 
 
 def test_signed_thinking_goes_back_as_one_block(endpoint):

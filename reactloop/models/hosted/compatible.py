@@ -119,7 +119,7 @@ class CompatibleModel(Model):
             return reply
         if not (incoming.reached_done and wants_stream):
             raise faults.UnfinishedReply("the streamed reply broke off")
-        note("parameter", "the stream named no finish reason; now asking without a stream")
+        note("parameter", "the stream gave no clear reply; now asking without a stream")
         reply = self.send_once(request, on_text)
         self.changes.update(parameters.NO_STREAM)  # or each reply would be paid for twice
         return reply

@@ -128,9 +128,10 @@ def completed_call(call: Json) -> Json:
 def streamed_reply(incoming: Incoming, request: Json, on_text: OnText | None) -> Reply | None:
     """Return the reply in a stream, and show it to `on_text` as it grows.
 
-    Return None if the server named no finish reason, since the reply may then be half of one.
+    Return None if the reply cannot be trusted: the server named no finish reason, so it may be
+    half of one, or the pieces of its calls do not fit together.
     """
-    message: Json = {"content": "", "tool_calls": []}
+    message: Json = {"content": ""}
     usage: Json = {}
     for chunk in incoming.events():
         usage = chunk.get("usage") or usage
@@ -142,10 +143,10 @@ def streamed_reply(incoming: Incoming, request: Json, on_text: OnText | None) ->
                 return stopped_reply(message["content"], request["messages"], chunk.get("timings"))
             if has_grown:
                 incoming.restart_clock()
-    if not incoming.finish_reason:
+    calls = joined_calls(message.get("tool_calls", []))
+    if calls is None or not incoming.finish_reason:
         return None
-    message["tool_calls"] = whole_calls(message["tool_calls"])
-    return reply_of(message, incoming.finish_reason, usage, request)
+    return reply_of(message | {"tool_calls": calls}, incoming.finish_reason, usage, request)
 
 
 def add_delta(message: Json, delta: Json) -> bool:
@@ -158,8 +159,7 @@ def add_delta(message: Json, delta: Json) -> bool:
         if field in ("content", "refusal", "reasoning_content"):
             message[field] = message.get(field, "") + text_of(value)
         elif field == "tool_calls":
-            for piece in value:
-                add_to_calls(message[field], piece)
+            message.setdefault(field, []).extend(value)
         elif field == "reasoning_details":
             for piece in value:
                 add_reasoning(message.setdefault(field, []), piece)
@@ -185,53 +185,31 @@ def add_reasoning(blocks: list[Json], piece: Json) -> None:
             last[field] = value
 
 
-def add_to_calls(calls: list[Json], piece: Json) -> None:
-    """Add a piece to the newest call that has its index, or begin a new call with it."""
-    index = piece.get("index")
-    candidates = [call for call in calls if index in (None, call["index"])]
-    if candidates and not begins_new_call(piece, candidates[-1]):
-        call = candidates[-1]
-    else:
-        call = {"index": index or 0}
-        calls.append(call)
+def joined_calls(pieces: list[Json]) -> list[Json] | None:
+    """Return the calls that a stream's pieces make up, or None if that is in doubt.
 
-    name, arguments = function_of(call)
-    more_name, more_arguments = function_of(piece)
-    if more_name != name:  # some servers repeat it in each piece
-        name += more_name
-    call["function"] = {"name": name, "arguments": arguments + more_arguments}
-    for field, value in piece.items():
-        if value:
-            call.setdefault(field, value)  # the id, or Gemini's signature
-
-
-def begins_new_call(piece: Json, call: Json) -> bool:
-    """Return whether a piece begins a new call, although it has the index of an earlier call.
-
-    Gemini gives all its calls the index 0. An id alone does not tell: some servers send none,
-    and some send a new id with every piece.
+    A piece with a name begins a call. Any other piece continues the newest call with its index.
     """
-    name, _ = function_of(piece)
-    earlier_name, earlier_arguments = function_of(call)
-    if not name or not earlier_name:
-        return False
-    if isinstance(json_or_text(earlier_arguments), dict):
-        return True  # the earlier call is whole
-    has_new_id = piece.get("id") and piece["id"] != call.get("id")
-    return name != earlier_name and bool(has_new_id or earlier_arguments)
+    calls: list[Json] = []
+    newest: dict[int | None, Json] = {}
+    for piece in pieces:
+        index = piece.get("index")
+        name, arguments = function_of(piece)
+        if name:
+            newest[index] = {"function": {"name": name, "arguments": ""}}
+            calls.append(newest[index])
+        if index not in newest:
+            return None
+        newest[index]["function"]["arguments"] += arguments
+        for field, value in piece.items():
+            if value:
+                newest[index].setdefault(field, value)  # the id, or Gemini's signature
 
-
-def whole_calls(calls: list[Json]) -> list[Json]:
-    """Return the calls of a stream that has ended, without those that only echo another."""
-    kept: list[Json] = []
-    for call in calls:
-        name, arguments = function_of(call)
-        if arguments and not name:
-            # These arguments belong to another call, which must not run without them.
-            raise UnfinishedReply("the stream had arguments that belong to no call")
-        names_so_far = [(earlier["index"], earlier["function"]["name"]) for earlier in kept]
-        repeats_name = not arguments and (call["index"], name) in names_so_far
-        repeats_call = "id" in call and call in kept
-        if name and not repeats_name and not repeats_call:
-            kept.append(call)
-    return kept
+    # Gemini gives all its calls one index. Other servers repeat the name in each piece of one
+    # call, or send a call twice. So calls that share an index must be whole, and must differ.
+    if len(newest) < len(calls):
+        functions = [function_of(call) for call in calls]
+        are_whole = all(isinstance(json_or_text(arguments), dict) for _, arguments in functions)
+        if not are_whole or len(set(functions)) < len(functions):
+            return None
+    return calls
