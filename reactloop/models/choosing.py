@@ -9,6 +9,9 @@ from reactloop.base.errors import InputError, ModelError, missing_extra
 from reactloop.models.protocol import Model
 from reactloop.models.providers import PROVIDERS, Provider
 
+# The embedded model's addresses that `set_up_openai` has written to OPENAI_BASE_URL.
+own_addresses: set[str] = set()
+
 
 def model_named(name: str, temperature: float) -> Model:
     """Return the model for "local", "PROVIDER:MODEL" or a bare name. For "", the settings say."""
@@ -60,8 +63,9 @@ def default_name() -> str:
 
 
 def is_openai_set() -> bool:
-    """Return whether the settings hold OpenAI's key or its address."""
-    return bool(settings.get("OPENAI_API_KEY") or settings.get("OPENAI_BASE_URL"))
+    """Return whether the user has set OpenAI's key or its address."""
+    address = settings.get("OPENAI_BASE_URL")
+    return bool(address or settings.get("OPENAI_API_KEY")) and address not in own_addresses
 
 
 @cache
@@ -72,7 +76,10 @@ def print_once(hint: str) -> None:
 
 def set_up_openai() -> str:
     """Make `openai.OpenAI()` reach the chosen model, and return the name to pass as `model`."""
-    address, key, name = model_named("", 0).for_openai()
+    model = model_named("", 0)
+    address, key, name = model.for_openai()
+    if model.name.startswith("local:"):
+        own_addresses.add(address)
     if not PROVIDERS["openai"].is_address_in_environment(address):
         for variable in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_CUSTOM_HEADERS"):
             os.environ.pop(variable, None)

@@ -5,15 +5,17 @@ import os
 import ssl
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from loopback import Response, Server, save
+from loopback import Handler, Response, Server, save
 
 from reactloop import InputError, ModelError, load_model
 from reactloop.models import vectors
 from reactloop.models.local import convert, engine, pinned, weights
+from reactloop.models.local.hub import TIMEOUTS
 
 CONTENT = "GGUF" + "weights " * 40_000
 DEFAULT = pinned.DEFAULT
@@ -221,6 +223,40 @@ def test_a_blocked_file_host_is_named_and_starts_no_conversion(hub):
             weights.find(DEFAULT)
     assert len(hub.received) == 1
     assert "Authorization" not in file_host.received[0].headers
+
+
+def test_a_filters_notice_under_http_200_names_the_host_and_is_not_kept(hub):
+    with Server() as file_host:
+        file_host.plays(Response("<html>Blocked by your school</html>"), Response(CONTENT))
+        hub.plays(Response(status=302, headers={"Location": f"{file_host.url}/file"}))
+        with pytest.raises(ModelError, match=f"{file_host.server_port} sent something.*filter"):
+            weights.find(DEFAULT)
+        assert weights.find(DEFAULT).read_text() == CONTENT
+    assert "Range" not in file_host.received[-1].headers
+
+
+def test_a_stalled_download_says_so_and_resumes_or_gives_up(hub, monkeypatch, capsys):
+    test_is_over = threading.Event()
+
+    class Stalling(Handler):
+        def send(self, *arguments):
+            super().send(*arguments)
+            test_is_over.wait()  # the connection stays open, and nothing more comes
+
+    assert max(TIMEOUTS) <= 30
+    monkeypatch.setattr("reactloop.models.local.hub.TIMEOUTS", (10, 0.5))
+    hub.RequestHandlerClass = Stalling
+    promise = {"Content-Length": len(CONTENT)}
+    try:
+        hub.plays(Response(CONTENT[:131_072], headers=promise), Response("", 206, promise))
+        with pytest.raises(ModelError, match=r"timed out.*the download resumes"):
+            weights.find(DEFAULT)
+        assert len(hub.received) == 1 + 5
+        assert "stalled" in capsys.readouterr().err
+        hub.plays(Response(CONTENT[131_072:], 206))
+        assert weights.find(DEFAULT).read_text() == CONTENT
+    finally:
+        test_is_over.set()
 
 
 def test_a_blocked_hub_is_not_blamed_on_the_default_models_name(hub):

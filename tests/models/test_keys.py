@@ -10,6 +10,7 @@ from loopback import Response, completion, failure, save
 from reactloop import InputError, ModelError, load_model, set_up_openai
 from reactloop.base import settings
 from reactloop.models.local import weights
+from reactloop.models.local.embedded import EmbeddedModel
 from reactloop.models.providers import PROVIDERS
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -99,6 +100,15 @@ def test_nothing_of_the_shells_account_reaches_the_class(server, name, ask):
     ask()
     assert CLASS in str(server.received[0].headers)
     assert PAID not in str(server.received[0].headers)
+
+
+def test_set_up_openai_leaves_the_embedded_model_as_the_default(monkeypatch):
+    engine = ("http://127.0.0.1:1/v1", "the-engines-key", "name")
+    monkeypatch.setattr(EmbeddedModel, "for_openai", lambda model: engine)
+    before = load_model().name
+    set_up_openai()
+    assert os.environ["OPENAI_BASE_URL"] == engine[0]
+    assert load_model().name == before
 
 
 def test_the_shells_own_address_still_gets_its_headers(server):

@@ -13,6 +13,7 @@ import requests
 
 from reactloop.base import https, retry, settings
 from reactloop.base.errors import ModelError
+from reactloop.base.notes import announce
 from reactloop.base.progress import Show, progress_bar
 from reactloop.models.local.pinned import File
 
@@ -52,7 +53,7 @@ def get(repo: str, path: str, start: int = 0) -> requests.Response:
     if status not in REFUSALS:
         response.raise_for_status()
         return response
-    host = urlsplit(response.url).netloc.rpartition("@")[2]  # without a mirror's password
+    host = host_of(response)
     if response.history and not response.url.startswith(f"{hub}/"):
         raise ModelError(
             f"The hub sends the download of {repo} to {host}, which answers HTTP {status}. "
@@ -65,6 +66,11 @@ def get(repo: str, path: str, start: int = 0) -> requests.Response:
             f"It also needs a token of your account: {token_advice}"
         )
     raise Refused(f"{host} refuses {repo} (HTTP {status}).")
+
+
+def host_of(response: requests.Response) -> str:
+    """Return the host that answered, after any redirect, and without a mirror's password."""
+    return urlsplit(response.url).netloc.rpartition("@")[2]
 
 
 def published_gguf(repo: str) -> File:
@@ -110,10 +116,10 @@ def download(file: File, folder: Path, is_long: bool = False) -> Path:
 
     with path.open("rb") as data:
         sha256 = hashlib.file_digest(data, "sha256").hexdigest()
-    if file.sha256 not in ("", sha256) or file.size not in (0, path.stat().st_size):
+    if file.sha256 not in ("", sha256):
         path.unlink()
         raise ModelError(
-            f"The download of {file.name} has the wrong size or checksum, so it was deleted. "
+            f"The download of {file.name} has the wrong checksum, so it was deleted. "
             "Run again. If it happens again, check HF_ENDPOINT and your proxy."
         )
     return path
@@ -136,14 +142,17 @@ def fetch_rest(file: File, folder: Path, show: Show) -> bool:
                 to_skip = max(0, to_skip - len(chunk))
                 show(out.tell(), file.size or None)
                 if 0 < file.size < out.tell():
-                    break  # this is more than was promised, and `download` will refuse it
+                    break
         except requests.RequestException:
-            if out.tell() > start:
-                return False
-            raise
-    if to_skip:
-        raise ModelError(
-            f"Something else came in place of {file.name}, such as a network's login page. "
-            "Log in, and run again: the download resumes."
-        )
+            if out.tell() == start:
+                raise
+            announce("retry", "the download stalled or broke off; resuming it")
+            return False
+        if file.size not in (0, out.tell()):
+            out.truncate(start)
+            raise ModelError(
+                f"{host_of(response)} sent something else in place of {file.name}, such as your "
+                "network's login page or its filter's notice. Log in, or try another network, "
+                "and run again: the download resumes."
+            )
     return True
