@@ -26,8 +26,7 @@ READS = {
     sqlite3.SQLITE_RECURSIVE,
 }
 READING_PRAGMAS = {"table_info", "table_xinfo", "foreign_key_list", "data_version"}
-# A sort order that another program defined, such as Android's COLLATE LOCALIZED
-FOREIGN_COLLATION = re.compile(r"\bCOLLATE\W++(?!(?:BINARY|NOCASE|RTRIM)\b)", re.IGNORECASE)
+VIRTUAL_TABLES = "SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%'"
 TABLES_WITH_COLUMN = (
     "SELECT 1 FROM sqlite_master t, pragma_table_xinfo(t.name) c "
     "WHERE t.type = 'table' AND t.rootpage AND c.name = ? COLLATE NOCASE"
@@ -58,7 +57,7 @@ def connect(path: Path) -> Iterator[sqlite3.Connection]:
         db = sqlite3.connect(address(path.resolve()), uri=True, timeout=LOCK_SECONDS)
         with closing(db):
             db.text_factory = lambda data: data.decode("utf-8", "replace")
-            prepare_tables(db)
+            start_virtual_tables(db)
             db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES)
             db.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
             db.set_authorizer(authorize)  # mode=ro alone lets ATTACH and VACUUM INTO make files
@@ -76,28 +75,11 @@ def address(path: PurePath) -> str:
     return re.sub(r"^file://(?!/)", "file:////", path.as_uri()) + "?mode=ro"
 
 
-def prepare_tables(db: sqlite3.Connection) -> None:
-    """Make two unusual kinds of table readable, before the authorizer would forbid that."""
-    listed = "SELECT tbl_name, sql FROM sqlite_master WHERE type IN ('table', 'index')"
-    for name, definition in db.execute(listed).fetchall():
+def start_virtual_tables(db: sqlite3.Connection) -> None:
+    """Use each virtual table once. An R*Tree then compiles writes, which `authorize` would deny."""
+    for (name,) in db.execute(VIRTUAL_TABLES).fetchall():
         with suppress(sqlite3.OperationalError):
-            if re.match(r"(?i)CREATE\s+VIRTUAL", definition or ""):
-                # An R*Tree table compiles statements that write when it is first used.
-                db.execute(f"SELECT 1 FROM {quote_name(name)} LIMIT 0")
-            elif FOREIGN_COLLATION.search(definition or ""):
-                hide_behind_view(db, name)
-
-
-def hide_behind_view(db: sqlite3.Connection, name: str) -> None:
-    """Put a view that compares bytes in front of a table whose sort order we do not have.
-
-    With a stand-in for that order, SQLite would search the table's index and miss rows.
-    """
-    table = quote_name(name)
-    found = db.execute("SELECT name FROM pragma_table_xinfo(?, 'main')", [name])
-    columns = [quote_name(column) for (column,) in found]
-    selected = ", ".join(f"{column} COLLATE BINARY AS {column}" for column in columns)
-    db.execute(f"CREATE TEMP VIEW {table} AS SELECT {selected} FROM main.{table} NOT INDEXED")
+            db.execute(f"SELECT 1 FROM {quote_name(name)} LIMIT 0")
 
 
 def is_locked(error: Exception) -> bool:

@@ -15,26 +15,23 @@ SAMPLES = 2  # any other column shows this many
 SAMPLE_CHARS = 24
 SAMPLED_ROWS = 1000
 LIST_TABLES = (
-    "SELECT name, type FROM sqlite_master "
-    "WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+    "SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view') "
+    "AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'reactloop/*'"
 )
 LIST_COLUMNS = "SELECT name, type, pk FROM pragma_table_xinfo(?, 'main') WHERE hidden != 1"
 LIST_FOREIGN_KEYS = """SELECT "from", "table", "to" FROM pragma_foreign_key_list(?, 'main')"""
+TOO_LARGE = (
+    "the schema is too large for this model. Choose a model with a larger context, "
+    "or copy the tables that matter into another file."
+)
 
 
 @dataclass(frozen=True)
-class Column:
-    """One column of a table."""
+class Schema:
+    """The tables and views of a database."""
 
-    name: str  # quoted, if SQL needs that
-    sql_type: str
-    is_key: bool
-    references: str | None  # for a foreign key: "customers(id)"
-    samples: list[str]
-    unit: str  # what a spreadsheet's cells had beside their numbers
-
-
-Tables = dict[str, list[Column]]
+    text: str  # as CREATE TABLE statements, which is the form that models know best
+    columns: dict[str, list[str]]  # the names of the columns, by table
 
 
 @cache
@@ -50,53 +47,57 @@ def quoted_if_needed(name: str) -> str:
     return quoted
 
 
-def read(db: sqlite3.Connection, max_chars: int) -> Tables:
-    """Return the columns of each table and view. Raise ToolError if they pass `max_chars`."""
-    units = spreadsheets.read_units(db)
-    tables: Tables = {}
-    size = 0
-    for table, kind in db.execute(LIST_TABLES).fetchall():
-        if table in (spreadsheets.UNITS, spreadsheets.NOTES):
-            continue
-        with suppress(sqlite3.OperationalError):  # a view on a dropped table, or a missing module
-            columns = read_columns(db, table, units, with_samples=kind == "table")
-            tables[quoted_if_needed(table)] = columns
-            size += len(describe({table: columns}, samples=False))
-        if size > max_chars:
-            raise too_large()
-    if not tables:
+def read(db: sqlite3.Connection, max_chars: int) -> Schema:
+    """Return the schema, with sample values if they fit. Raise ToolError if nothing fits."""
+    bare = describe(db, with_samples=False)
+    if not bare.columns:
         raise ToolError("the database has no tables. Check that it is the right file.")
-    return tables
+    if len(bare.text) > max_chars:
+        raise ToolError(TOO_LARGE)
+    full = describe(db, with_samples=True)
+    return full if len(full.text) <= max_chars else bare
 
 
-def too_large() -> ToolError:
-    """Return the error for a schema that does not fit into the model's context."""
-    return ToolError(
-        "the schema is too large for this model. Choose a model with a larger context, "
-        "or copy the tables that matter into another file."
-    )
+def describe(db: sqlite3.Connection, with_samples: bool) -> Schema:
+    """Return the schema, however long it is. Units and samples are comments beside the columns."""
+    units = spreadsheets.read_units(db)
+    lines = []
+    names = {}
+    for table, kind in db.execute(LIST_TABLES).fetchall():
+        try:
+            columns = db.execute(LIST_COLUMNS, [table]).fetchall()
+        except sqlite3.OperationalError:  # a view on a dropped table, or a missing module
+            continue
+        names[quoted_if_needed(table)] = [name for name, _, _ in columns]
+        keys = [name for name, _, is_key in columns if is_key]
+        references = foreign_keys(db, table)
+
+        lines.append(f"CREATE TABLE {quoted_if_needed(table)} (")
+        for name, declared, _ in columns:
+            # Sizes such as VARCHAR(40) and NUMERIC(10,2) mean nothing to SQLite, and cost tokens.
+            sql_type = "TEXT" if "CHAR" in declared.upper() else declared.partition("(")[0]
+            line = f" {quoted_if_needed(name)} {sql_type}".rstrip()
+            if keys == [name]:
+                line += " PRIMARY KEY"
+            line += references.get(name, "")
+            comments = [f"in {units[table, name]}"] if (table, name) in units else []
+            if with_samples and kind == "table":
+                comments += sample_values(db, table, name)
+            lines.append(f"{line}, -- {', '.join(comments)}" if comments else f"{line},")
+        if len(keys) > 1:
+            lines.append(f" PRIMARY KEY ({', '.join(map(quoted_if_needed, keys))})")
+        lines.append(");")
+    return Schema("\n".join(lines), names)
 
 
-def read_columns(
-    db: sqlite3.Connection, table: str, units: dict[tuple[str, str], str], with_samples: bool
-) -> list[Column]:
-    """Return the columns of one table."""
-    references = {}
+def foreign_keys(db: sqlite3.Connection, table: str) -> dict[str, str]:
+    """Return a clause such as " REFERENCES customers(id)" for each column that needs one."""
+    clauses = {}
     for name, other_table, other_column in db.execute(LIST_FOREIGN_KEYS, [table]):
-        references[name] = quoted_if_needed(other_table)
+        clauses[name] = f" REFERENCES {quoted_if_needed(other_table)}"
         if other_column:
-            references[name] += f"({quoted_if_needed(other_column)})"
-    return [
-        Column(
-            name=quoted_if_needed(name),
-            sql_type=sql_type,
-            is_key=bool(key_position),
-            references=references.get(name),
-            samples=sample_values(db, table, name) if with_samples else [],
-            unit=units.get((table, name), ""),
-        )
-        for name, sql_type, key_position in db.execute(LIST_COLUMNS, [table]).fetchall()
-    ]
+            clauses[name] += f"({quoted_if_needed(other_column)})"
+    return clauses
 
 
 def sample_values(db: sqlite3.Connection, table: str, column: str) -> list[str]:
@@ -117,32 +118,3 @@ def sample_values(db: sqlite3.Connection, table: str, column: str) -> list[str]:
             text = text[:SAMPLE_CHARS] + "…"
         samples.append("'" + text.replace("'", "''") + "'")
     return samples
-
-
-def describe(tables: Tables, samples: bool = True) -> str:
-    """Return the tables as CREATE TABLE statements, which is the form that models know best."""
-    lines = []
-    for table, columns in tables.items():
-        keys = [column.name for column in columns if column.is_key]
-        lines.append(f"CREATE TABLE {table} (")
-        for column in columns:
-            lines.append(describe_column(column, keys == [column.name], samples))
-        if len(keys) > 1:
-            lines.append(f" PRIMARY KEY ({', '.join(keys)})")
-        lines.append(");")
-    return "\n".join(lines)
-
-
-def describe_column(column: Column, is_only_key: bool, with_samples: bool) -> str:
-    """Return one line of a CREATE TABLE statement, with the unit and samples as its comment."""
-    # Sizes such as VARCHAR(40) and NUMERIC(10,2) mean nothing to SQLite, and cost tokens.
-    sql_type = "TEXT" if "CHAR" in column.sql_type.upper() else column.sql_type.partition("(")[0]
-    line = f" {column.name} {sql_type}".rstrip()
-    if is_only_key:
-        line += " PRIMARY KEY"
-    if column.references:
-        line += f" REFERENCES {column.references}"
-    comments = [f"in {column.unit}"] if column.unit else []
-    if with_samples:
-        comments += column.samples
-    return f"{line}, -- {', '.join(comments)}" if comments else f"{line},"

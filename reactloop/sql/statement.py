@@ -3,30 +3,28 @@
 A faulty statement is kept whole, because a part of it might run and give a wrong result.
 """
 
-import json
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
-from itertools import islice
+from contextlib import closing
 
+from reactloop.base.text import json_or_text
 from reactloop.dialects.packaging import unpack
 
 MAX_REPLY_CHARS = 100_000
 MAX_TRIES = 50
 FENCE = re.compile(r"```(?:sqlite3?|sql|json)?(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
 VERBS = "SELECT|WITH|VALUES|INSERT|UPDATE|DELETE|DROP|CREATE|ALTER|REPLACE|PRAGMA|ATTACH|VACUUM"
-# Where a statement may begin. A comment matches too, with no group, so that its words are skipped.
+# Where a statement may begin. What matches with no group is skipped, with the words in it.
 START = re.compile(
-    r"--[^\n]*+|/\*.*?\*/"
+    r"--[^\n]*+|/\*.*?(?=\*/)"  # a comment
+    r"|^[A-Z][a-z][^\n`-]*[:.]\**\n"  # "Select the rows and count them:"
+    r"|^With (?!recursive)[a-z]++ (?!as\b)[a-z]"  # "With this query ..."
     rf"|(?:^|[:`\"']|\*/)[ \t*]*+(?P<after_opener>(?i:{VERBS}))\b"
-    rf"|\b(?P<in_capitals>{VERBS})\b"
-    rf"|(?<=\*/)\s*+(?P<after_comment>(?i:{VERBS}))\b",
+    rf"|\b(?P<in_capitals>{VERBS})\b",
     re.MULTILINE | re.DOTALL,
 )
-# What stands before a SELECT that is only a part of a larger statement
-BEFORE_SUBQUERY = re.compile(r"(?:[()]|\b(?:union|all|except|intersect))\s*\Z", re.IGNORECASE)
-ANOTHER_STATEMENT = re.compile(rf"(?:{VERBS}|{VERBS.lower()})\b")
+ANOTHER_STATEMENT = re.compile(rf";\s*(?:{VERBS}|{VERBS.lower()})\b")
 CLAUSES = "from|where|and|or|group|order|having|limit|join|left|inner|on|union|select|except"
 # The line break before the words that follow a statement
 BEFORE_PROSE = re.compile(
@@ -37,8 +35,8 @@ BEFORE_PROSE = re.compile(
     r")",
     re.MULTILINE,
 )
-ESCAPE_OR_STRING = re.compile(r"""'[^']*+'|\\[nt"]""")  # a string is matched so that it is skipped
-ESCAPES = {"\\n": "\n", "\\t": " ", '\\"': '"'}
+JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"(?![^\s,.}\]])')
+ESCAPE_OR_STRING = re.compile(r"'[^']*+'|(?P<escape>\\[nt])")  # a string matches, to be skipped
 
 TOKEN = re.compile(
     r"--[^\n]*+|/\*.*?(?:\*/|\Z)"  # comments
@@ -57,60 +55,31 @@ def sql_in(reply: str) -> str:
     if fence:
         text = fence[1].strip()
 
-    first_candidate = ""
-    verbs = (match.span(match.lastgroup) for match in START.finditer(text) if match.lastgroup)
-    for start, end in islice(verbs, MAX_TRIES):
-        before, rest = text[:start], text[start:]
-        if first_candidate and BEFORE_SUBQUERY.search(before):
+    for found in START.finditer(text):
+        if found.lastgroup:
+            return statement_at(text, found.start(found.lastgroup))
+    return text
+
+
+def statement_at(text: str, start: int) -> str:
+    """Return the statement that begins at `start`. If no end makes it valid, return it whole."""
+    opener, sql = text[start - 1 : start], text[start:]
+    in_json = opener == '"' and JSON_STRING.match(text, start - 1)
+    if in_json:
+        opener, sql = "", json_or_text(in_json[0].replace("\n", "\\n"))
+    sql = ESCAPE_OR_STRING.sub(lambda found: "\n" if found["escape"] else found[0], sql)
+
+    for token in tokens_in(sql):
+        # A second statement stays, so that both are refused.
+        if token[0] == ";" and not ANOTHER_STATEMENT.match(sql, token.start()):
+            sql = sql[: token.start()]
             break
-        sql = statement_at_start(rest, opener=before[-1:])
-        # "Select the rows and count them:" only introduces the statement.
-        first_line = rest.partition("\n")[0].rstrip()
-        is_prose = text[start:end].istitle() or first_line.endswith((":", "."))
-        if not is_prose or parses(sql.partition(";")[0]) or parses(sql):
-            return sql
-        first_candidate = first_candidate or sql
-    return first_candidate or text
 
-
-def statement_at_start(text: str, opener: str) -> str:
-    """Return the statement with which a text begins. `opener` is the character before the text."""
-    if opener == '"':
-        sql = statement_in_json_string(text)
-        if sql is not None:
-            return sql
-    text = ESCAPE_OR_STRING.sub(lambda found: ESCAPES.get(found[0], found[0]), text)
-
-    ending = rf";|{opener}(?!\w)" if opener in ("`", '"', "'") else ";"
-    for end in islice(re.finditer(ending, text), MAX_TRIES):
-        head, rest = text[: end.start()].strip(), text[end.end() :].strip()
-        is_semicolon = end[0] == ";"
-        if parses(head) or (is_semicolon and sqlite3.complete_statement(head + "\n;")):
-            if is_semicolon and ANOTHER_STATEMENT.match(rest):
-                return text.strip()  # two statements, which are refused later
-            return without_prose(head)
-    return without_prose(text)
-
-
-def statement_in_json_string(text: str) -> str | None:
-    """Return the statement, if the text is the rest of a JSON string that holds a valid one."""
-    with suppress(ValueError):
-        decoded, length = json.JSONDecoder(strict=False).raw_decode('"' + text)
-        # In "SELECT "name" FROM t", the second quote does not end the string.
-        if not re.match(r'[\w"]', text[length - 1 :]):
-            sql = statement_at_start(decoded, opener="")
-            if parses(sql):
-                return sql
-    return None
-
-
-def without_prose(text: str) -> str:
-    """Return a statement without the words after it. If no such cut parses, return it whole."""
-    cuts = [text[: end.start()] for end in islice(BEFORE_PROSE.finditer(text), MAX_TRIES)]
-    for candidate in (text, *cuts, text.rstrip(".*")):
-        if parses(candidate):
-            return candidate.strip()
-    return text.strip()
+    ends = list(BEFORE_PROSE.finditer(sql))
+    if opener in ("`", '"', "'"):
+        ends += re.finditer(rf"{opener}(?!\w)", sql)
+    cuts = [sql[: end.start()] for end in ends[:MAX_TRIES]]
+    return next(filter(parses, [sql, *cuts, sql.rstrip(".*")]), sql).strip()
 
 
 def parses(sql: str) -> bool:
@@ -124,9 +93,9 @@ def parses(sql: str) -> bool:
     return True
 
 
-def tokens_in(sql: str, start: int = 0) -> Iterator[re.Match[str]]:
-    """Yield each token from position `start` on, except for comments."""
-    for token in TOKEN.finditer(sql, start):
+def tokens_in(sql: str) -> Iterator[re.Match[str]]:
+    """Yield each token, except for comments."""
+    for token in TOKEN.finditer(sql):
         if not token[0].startswith(("--", "/*")):
             yield token
 

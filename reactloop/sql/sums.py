@@ -17,7 +17,7 @@ OPERATORS = ("+", "-", "*", "/", "%")
 TIGHTER_OPERATORS = ("||", "->", "->>")  # a || b * 2 means (a || b) * 2
 FUNCTIONS = ("sum", "total", "avg", "round", "abs", "cast")
 AFTER_ARGUMENT = re.compile(
-    r"\s*(?:[,)]|AS\s+(?!TEXT|BLOB|\w*CHAR))",  # CAST(x AS TEXT) makes no number
+    r"\s*(?:[,)]|AS\s++(?!TEXT|[BC]LOB|\w*CHAR))",  # CAST(x AS TEXT) makes no number
     re.IGNORECASE,
 )
 NUMBER = re.compile(r"\s*[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*", re.ASCII)

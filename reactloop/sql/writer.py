@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 from reactloop.base import threads
-from reactloop.base.errors import ContextOverflow, ModelError
+from reactloop.base.errors import ContextOverflow, ModelError, ToolError
 from reactloop.base.messages import Message, Reply
 from reactloop.base.notes import note, report_outage
 from reactloop.base.text import shorten
@@ -65,15 +66,14 @@ def look_up(path: Path, question: str, model: Model, last_sql: str = "") -> Look
     This is a semantic retry: each attempt differs from the last, since the model reads the error.
     """
     lookup = Lookup()
-    room = SCHEMA_OBSERVATIONS * model.observation_chars
     with readonly.connect(path) as db:
-        tables = schema.read(db, room)
-        messages = first_messages(question, tables, room, last_sql)
+        tables = schema.read(db, SCHEMA_OBSERVATIONS * model.observation_chars)
+        messages = first_messages(question, tables, last_sql)
         for attempt in range(1, ATTEMPTS + 1):
             try:
                 reply = ask(model, messages)
             except ContextOverflow:
-                raise schema.too_large() from None
+                raise ToolError(schema.TOO_LARGE) from None
             sql = sql_in(reply)
             lookup.attempts.append(sql)
             try:
@@ -87,7 +87,7 @@ def look_up(path: Path, question: str, model: Model, last_sql: str = "") -> Look
                 note("sql_correction", f"{lookup.error}, in: {shorten(sql, 300)}")
                 feedback = (
                     f"Error: {lookup.error}. "
-                    f"{hint(lookup.error, tables)}Write a corrected query for: {question}"
+                    f"{hint(lookup.error, tables.columns)}Write a corrected query for: {question}"
                 )
                 messages += [
                     {"role": "assistant", "content": sql or "(empty)"},
@@ -97,42 +97,30 @@ def look_up(path: Path, question: str, model: Model, last_sql: str = "") -> Look
     return lookup
 
 
-def first_messages(question: str, tables: schema.Tables, room: int, last_sql: str) -> list[Message]:
-    """Return the request for the SQL. The schema has sample values if they fit into `room`."""
-    described = schema.describe(tables)
-    if len(described) > room:
-        described = schema.describe(tables, samples=False)
+def first_messages(question: str, tables: schema.Schema, last_sql: str) -> list[Message]:
+    """Return the request for the SQL."""
     request = REQUEST.format(question=question)
-    # A question that names a table stands alone, and the last SQL would lead the model astray.
-    if last_sql and not names_a_table_or_column(question, tables):
+    # A question that names a table or a column stands alone, and the last SQL would mislead.
+    names = " ".join(chain(tables.columns, *tables.columns.values()))
+    if last_sql and not passages.words_held([names], passages.search_words(question))[0]:
         request = FOLLOW_UP.format(sql=last_sql) + request
     return [
-        {"role": "system", "content": WRITER.format(schema=described)},
+        {"role": "system", "content": WRITER.format(schema=tables.text)},
         {"role": "user", "content": request},
     ]
 
 
-def names_a_table_or_column(question: str, tables: schema.Tables) -> bool:
-    """Return whether a word of the question is in the name of a table or a column."""
-    names = [*tables, *(column.name for columns in tables.values() for column in columns)]
-    return bool(passages.words_held([" ".join(names)], passages.search_words(question))[0])
-
-
-def hint(error: str, tables: schema.Tables) -> str:
+def hint(error: str, tables: dict[str, list[str]]) -> str:
     """Return advice on an error of SQLite, or "". Most errors put a column in the wrong table."""
     if error.startswith("no such collation"):
-        return "Put COLLATE BINARY after the column. "
+        return "Put COLLATE BINARY after the column, and write count(1) for count(*). "
     if error.startswith("no such table"):
         return f"The tables are {shorten(', '.join(tables), 400)}. "
     found = COLUMN_ERROR.match(error)
     if not found:
         return ""
-    name = schema.quoted_if_needed(found["column"]).lower()
-    owners = [
-        table
-        for table, columns in tables.items()
-        if any(column.name.lower() == name for column in columns)
-    ]
+    name = found["column"].lower()
+    owners = [table for table, columns in tables.items() if name in map(str.lower, columns)]
     advice = f"{found['column']} is a column of {', '.join(owners[:8]) or 'no table'}. "
     if owners and error.startswith("no such"):
         advice += "JOIN the table that has it. "

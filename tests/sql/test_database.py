@@ -201,6 +201,9 @@ COUNT = "SELECT count(*) FROM pet"
         f"-- Goal: select every pet\n{COUNT}",
         f"Select the rows and count them:\n\n{COUNT};",
         f"With a SELECT statement:\n{COUNT.lower()}",
+        f"With this query you get it\n{COUNT}",
+        f"{COUNT} -- first part.\nUNION\nSELECT 3",
+        r"""{"sql": "SELECT 2 + length('\u00e9')"}""",
         f"The query is {COUNT};",
         f"The query is {COUNT}.",
         f"**SQL:** {COUNT}",
@@ -236,12 +239,14 @@ def test_an_rtree_and_another_programs_collation():
             "CREATE VIRTUAL TABLE box USING rtree(id, x0, x1); INSERT INTO box VALUES (3, 0, 1);"
         )
     for sql, row in {
-        COUNT: "3",
-        "SELECT kind FROM pet WHERE name = 'Bo'": "dog",
-        "SELECT name FROM pet ORDER BY name LIMIT 1": "Bo",
+        "SELECT count(1) FROM pet": "3",
+        "SELECT kind FROM pet WHERE name COLLATE BINARY = 'Bo'": "dog",
+        "SELECT name FROM pet ORDER BY name COLLATE BINARY LIMIT 1": "Bo",
         "SELECT id FROM box WHERE x0 < 1": "3",
     }.items():
         assert ask("app.db", sql, "YES")[0].endswith(f"\n{row}\n(1 row)")
+    _, sent = ask("app.db", "SELECT kind FROM pet WHERE name = 'Bo'", "SELECT 1", "YES")
+    assert "COLLATE BINARY" in sent[1][-1]["content"]
     assert ask("app.db", *["WITH x AS (SELECT 1) DELETE FROM box"] * 3)[0].startswith("Error:")
 
 

@@ -59,6 +59,7 @@ def test_a_sum_of_text_is_an_error(db, sql):
         "SELECT sum(substr(worked, 1, instr(worked, ':') - 1) + substr(worked, -2) / 60.0) FROM t",
         "SELECT CAST(worked AS TEXT), CAST(worked = '7:30' AS INT), worked || (total + 1) FROM t",
         "SELECT sum(CASE WHEN worked LIKE '7%' THEN total ELSE -1 END) FROM t",
+        "SELECT CAST(worked AS\n  TEXT), CAST(worked AS CLOB) FROM t",
         "SELECT worked * 2 FROM t WHERE typeof(worked) != 'text'",
         "SELECT length(worked) * 2, 2 * length(worked) FROM t",
         "SELECT strftime('%Y', '2024-03-14') - 1, date('2024-03-14', '-1 day')",

@@ -30,7 +30,7 @@ def table(text, sql="SELECT * FROM t", encoding="utf-8"):
 
 def described(text):
     with readonly.connect(spreadsheets.as_database(save("t.csv", text.replace(" / ", "\n")))) as db:
-        return schema.describe(schema.read(db, 9999), samples=False)
+        return schema.describe(db, with_samples=False).text
 
 
 @pytest.mark.parametrize(
