@@ -10,17 +10,17 @@ from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
-from reactloop.base.cached import SKIPPED_FILE_PREFIXES, cached_database
+from reactloop.base.cached import SKIPPED_FILE_PREFIXES, cached_database, state_of
 from reactloop.base.errors import InputError
-from reactloop.base.files import check_size, is_disk_error
+from reactloop.base.files import is_disk_error
 from reactloop.base.text import encodable, printable
 from reactloop.sql.statement import quote_name
-from reactloop.tables import Table, read_tables
+from reactloop.tables import Table, read_sheets
 from reactloop.tables.cells import short_list
 
 SUFFIXES_IN_FOLDER = (".csv", ".tsv", ".xlsx")  # there, a .txt file is more often a README
 SUFFIXES = (*SUFFIXES_IN_FOLDER, ".txt")
-COPY_VERSION = 4  # part of the copy's name: raise it when the same file would give another table
+COPY_VERSION = 5  # part of the copy's name: raise it when the same file would give another table
 MAX_FILES = 500
 # No file can have these names, so no user's table can.
 UNITS = "reactloop/units"
@@ -30,11 +30,8 @@ NOTES = "reactloop/notes"
 def as_database(source: Path) -> Path:
     """Return the path of the SQLite copy of a file or folder. It is made again after a change."""
     files, other_names = table_files(source)
-    for file in files:
-        check_size(file)
-    versions = [(file.name, file.stat().st_mtime_ns, file.stat().st_size) for file in files]
-    reads_workbooks = find_spec("openpyxl") is not None
-    state = COPY_VERSION, versions, other_names, reads_workbooks
+    can_read_workbooks = bool(find_spec("openpyxl"))
+    state = COPY_VERSION, [state_of(file) for file in files], other_names, can_read_workbooks
     copy = cached_database("tables", source, state, partial(fill, source, files, other_names))
     print_notes_once(copy)
     return copy
@@ -75,15 +72,15 @@ def fill(source: Path, files: list[Path], other_names: list[str], db: sqlite3.Co
     copied = 0
     for file in files:
         try:
-            tables = read_tables(file)
+            sheets = read_sheets(file)
         except InputError as refusal:
             refusals.append(str(refusal))
             continue
-        for title, table in tables.items():
+        for title, sheet in sheets.items():
             prefix = "" if file == source else f"{file.stem}_"
             db.execute("SAVEPOINT sheet")
             try:
-                copy_table(db, file.stem if len(tables) == 1 else prefix + title, table)
+                copy_table(db, file.stem if len(sheets) == 1 else prefix + title, Table(sheet))
                 copied += 1
             except InputError as refusal:
                 db.execute("ROLLBACK TO sheet")
@@ -97,17 +94,18 @@ def fill(source: Path, files: list[Path], other_names: list[str], db: sqlite3.Co
 
 def copy_table(db: sqlite3.Connection, name: str, table: Table) -> None:
     """Make the SQLite table `name`. The id of each row is its line in the file."""
-    columns = [f"{quote_name(column.name)} {column.sql_type}" for column in table.columns]
+    quoted = quote_name(name)
+    names = [quote_name(column.name) for column in table.columns]
+    definitions = [f"{quote_name(column.name)} {column.sql_type}" for column in table.columns]
     try:
-        db.execute(f"CREATE TABLE {quote_name(name)} ({', '.join(columns)})")
+        db.execute(f"CREATE TABLE {quoted} ({', '.join(definitions)})")
     except (sqlite3.Error, UnicodeError) as error:
         if is_disk_error(error):
             raise
         problem = f"{table.sheet.place} cannot become a table: {error}. Rename it."
         raise InputError(problem) from None
 
-    names = ", ".join(quote_name(column.name) for column in table.columns)
-    insert = f"INSERT INTO {quote_name(name)} (_rowid_, {names}) VALUES (?{', ?' * len(columns)})"
+    insert = f"INSERT INTO {quoted} (_rowid_, {', '.join(names)}) VALUES (?{', ?' * len(names)})"
     db.executemany(insert, table.rows())
     units = [(name, column.name, column.unit) for column in table.columns]
     db.executemany(f'INSERT INTO "{UNITS}" VALUES (?, ?, ?)', units)

@@ -1,4 +1,4 @@
-"""Reading tables as people save them, in CSV files and Excel workbooks. Call `read_tables`.
+"""Reading tables as people save them, in CSV files and Excel workbooks. See `Table`.
 
 A table gives its values, or a message that names the line. It is read in three steps:
 
@@ -11,56 +11,42 @@ The rows pass through these steps in chunks, so a large file takes little more t
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
-from reactloop.base.files import read_text
+from reactloop.base.files import check_size, read_text
 from reactloop.tables.cells import Sheet, as_typed, list_rows, separator_of, short_list
-from reactloop.tables.columns import Column, Value, choose_columns
+from reactloop.tables.columns import Value, choose_columns
 from reactloop.tables.layout import Layout
 from reactloop.tables.totals import Totals
 from reactloop.tables.workbook import read_workbook
 
 
-def read_tables(path: Path) -> dict[str, "Table"]:
-    """Return the table of a CSV file, or of each sheet of a workbook, by its title.
-
-    Raise InputError if the file cannot be opened. A table that cannot be read safely raises
-    InputError only when it is used, so that the other sheets can still be read.
-    """
+def read_sheets(path: Path) -> dict[str, Sheet]:
+    """Return a CSV file, or each sheet of a workbook, by its title. Or raise InputError."""
+    check_size(path)
     if path.suffix.lower() == ".xlsx":
-        return {title: Table(sheet) for title, sheet in read_workbook(path).items()}
+        return read_workbook(path)
     notes: list[str] = []
     text = as_typed(read_text(path, on_guess=notes.append))
-    return {path.stem: Table(Sheet(path.name, text, separator_of(text), notes=tuple(notes)))}
+    return {path.stem: Sheet(path.name, text, separator_of(text), notes=notes)}
 
 
 def first_sheet(path: Path) -> Sheet:
     """Return a file's first table before the three steps, with all of its cells as text."""
-    return next(iter(read_tables(path).values())).sheet
+    return next(iter(read_sheets(path).values()))
 
 
-@dataclass
 class Table:
-    """One table: its columns, its rows, and the notes on how it was read."""
+    """One sheet's columns, its rows, and the notes on how it was read.
 
-    sheet: Sheet
+    Making it, or reading its rows, raises InputError if the sheet cannot be read safely.
+    """
 
-    @cached_property
-    def layout(self) -> Layout:
-        """Where the header and the data stand."""
-        return Layout(self.sheet)
-
-    @cached_property
-    def columns(self) -> list[Column]:
-        """The name, type and unit of each column."""
-        return choose_columns(self.layout)
-
-    @cached_property
-    def totals(self) -> Totals:
-        """What is known about the rows of totals."""
-        return Totals(self.columns, self.sheet.place)
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.layout = Layout(sheet)
+        self.columns = choose_columns(self.layout)
+        self.totals = Totals(self.columns, sheet.place)
 
     def rows(self) -> Iterator[tuple[Value, ...]]:
         """Yield each row of data once, as its line and then its values.

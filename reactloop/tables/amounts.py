@@ -22,7 +22,7 @@ AMOUNT = re.compile(
     rf"(?:\s?(?P<after>{UNIT.pattern})"  # "kg"
     r"|\s(?P<word>[A-Z]{3}|[a-z][A-Za-z]{0,11})"  # " EUR", " years"
     r"|(?P<suffix>(?!st|nd|rd|th)[a-z]{2,6}|(?(before)B|(?!))"  # "9mph" and "$9B", but not "9th"
-    r"| [^\W\d_]{1,6}(?: [a-z]{1,3})?))??"  # "9 Days" and "9 sq ft", but not "9 DR"
+    r"| [^\W\d_]{1,6}(?: [a-z]{1,3})?(?! Dr)))??"  # "9 Days" and "9 sq ft", but not "9 Oak Dr"
     r"\)?"
     r"(?P<credit_or_debit> ?[CD][Rr])?"
     r"(?P<footnote> ?(?:[*†‡]+|\[(?:note )?\w\w?\]|\([a-z]\)))?"  # "*", "[r]", "(a)"
@@ -43,7 +43,7 @@ TO_PYTHON = {
     decimal: str.maketrans({decimal: "."} | dict.fromkeys(thousands + GAPS, "_"))
     for decimal, thousands in THOUSANDS_MARK.items()
 }
-NEGATIVE = re.compile(r"[-−–]|\(\D*\d|D[Rr]\b")
+NEGATIVE = re.compile(r"[-−–]|\(\D*\d|(?<![A-Z])D[Rr]\b")  # but IDR is a currency
 ACCOUNTING_ZERO = re.compile(rf"{CURRENCY}\s*[-–]|[-–]\s*{CURRENCY}")  # Excel's "$ -"
 # The marks for "no value": "", "..", "#DIV/0!", "\N", ": c", "[x]", "n/a", "TBD"
 MISSING = re.compile(

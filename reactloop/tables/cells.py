@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
@@ -41,7 +41,7 @@ class Sheet:
     separator: str
     # For each line of a workbook, the columns that repeat a merged cell to their left
     merged_across: dict[int, set[int]] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()  # what the user should know about the way it was read
+    notes: Sequence[str] = ()  # what the user should know about the way it was read
     refusal: str = ""  # why its rows cannot be trusted
 
     def rows(self) -> Iterator[Row]:

@@ -18,7 +18,7 @@ from reactloop.tables.layout import Chunk, Layout
 
 MAX_SHAPES = 3000  # a column that has more is text
 SAMPLED_CELLS = 200
-NAMED_CELLS = 3
+NAMED_CELLS = 4
 UNIT_CHARS = 24
 LEADING_ZERO = re.compile(rb"0(?<!\d0)(?<!\d[-/.,:]0)")  # in 007 and $0.5, but not in 1.05
 ZERO_MARK = b"\xff"  # UTF-8 never uses this byte
@@ -69,9 +69,9 @@ def choose_columns(layout: Layout) -> list["Column"]:
 
     certain = {min(column.readings) for column in columns if len(column.readings) == 1}
     for column in columns:
-        if column.kind == "numbers":
+        if column.readings == {".", ","}:
             column.choose_decimal_mark(certain)
-        elif column.kind == "dates":
+        elif column.readings == {"day", "month"}:
             column.choose_date_order(certain)
     return columns
 
@@ -95,6 +95,15 @@ def shapes_of(cells: list[str]) -> list[str]:
     return LEADING_ZERO.sub(ZERO_MARK, joined).translate(TO_SHAPE).decode().split("\0")
 
 
+def amounts_among(shapes: Counter[str]) -> dict[str, Amount]:
+    """Return the shapes that are numbers, the most common first."""
+    parsed = {shape: amounts.parse(shape) for shape, _ in shapes.most_common()}
+    found = {shape: amount for shape, amount in parsed.items() if amount}
+    if len({amount.unit for amount in found.values()}) == 1:
+        return found  # "9 Days" is an amount only if all have that unit
+    return {shape: amount for shape, amount in found.items() if not amount.is_doubtful}
+
+
 class Column:
     """One column. It holds text, until its cells show that it holds numbers or dates."""
 
@@ -113,6 +122,7 @@ class Column:
         # The decimal marks that fit ("." or ","), or what a date may begin with ("day" or "month")
         self.readings: set[str] = set()
         self.has_gaps = False  # whether some of its cells have no value
+        self.ambiguous_date: InputError | None = None  # raised if nothing settles the order
         self.missing_marks: set[str] = set()
         self.leftovers: dict[str, int] = {}  # the text among numbers or dates, with its first line
 
@@ -132,18 +142,17 @@ class Column:
         """Make this a column of dates or of numbers, if most of its cells are."""
         if len(self.shapes) > MAX_SHAPES or self.is_text_by_name():
             return
-        self.amounts = self.amounts_by_shape()
-        for shape in set(self.shapes) - set(self.amounts):
-            if amounts.MISSING.fullmatch(shape):
+        self.amounts = amounts_among(self.shapes)
+        for shape in self.first_cells:
+            if shape not in self.amounts and amounts.MISSING.fullmatch(shape):
                 del self.shapes[shape]
                 self.has_gaps = True
 
         if self.holds_dates():
-            self.kind = "dates"
-            self.readings = self.date_order()
+            self.take_as_dates()
         elif self.share(self.amounts) > 0.5:
             if not self.holds_codes():
-                self.choose_unit()
+                self.take_as_numbers()
         elif self.share(filter(LIKE_A_DATE.search, self.shapes)) > 0.5:
             self.notes.append("kept as text. If these are dates, write them like 2024-03-14 09:00")
         elif self.share(self.amounts) > 0.25:
@@ -163,14 +172,6 @@ class Column:
             re.search(name_pattern, name) and re.search(cell_pattern, "\n".join(self.shapes))
             for name_pattern, cell_pattern in TEXT_BY_NAME.items()
         )
-
-    def amounts_by_shape(self) -> dict[str, Amount]:
-        """Return the shapes that are numbers, the most common first."""
-        parsed = {shape: amounts.parse(shape) for shape, _ in self.shapes.most_common()}
-        found = {shape: amount for shape, amount in parsed.items() if amount}
-        if len({amount.unit for amount in found.values()}) == 1:
-            return found  # "9 Days" is an amount only if all have that unit
-        return {shape: amount for shape, amount in found.items() if not amount.is_doubtful}
 
     def share(self, shapes: Iterable[str]) -> float:
         """Return the share of the cells that have one of these shapes, among those with a value."""
@@ -203,7 +204,7 @@ class Column:
                 return True
         return any(map(IDENTIFIER.fullmatch, self.amounts))
 
-    def choose_unit(self) -> None:
+    def take_as_numbers(self) -> None:
         """Make this a column of numbers, if they all have the same unit and decimal mark."""
         units = {amount.unit for amount in self.amounts.values()}
         flags = set(filter(FLAG.fullmatch, units)) if "" in units else set()
@@ -230,23 +231,25 @@ class Column:
 
     def choose_decimal_mark(self, certain: set[str]) -> None:
         """Settle on one decimal mark. Raise InputError if 1.250 could just as well be 1250."""
-        if len(self.readings) == 1:
-            return
         ambiguous = [shape for shape, amount in self.amounts.items() if amount.is_ambiguous]
-        self.readings &= certain
-        if len(self.readings) == 1:
-            return
         separator = self.layout.sheet.separator
         is_continental = separator == ";" or any(map(POINT_FOR_THOUSANDS.match, ambiguous))
-        mark = "," if is_continental else "."
+        is_shown = len(self.readings & certain) == 1
+        if is_shown:
+            mark = min(self.readings & certain)
+            # Between commas, the "1,2" of another column may be a list, and then proves nothing.
+            is_sure = mark == "." or separator != ","
+        else:
+            mark = "," if is_continental else "."
+            is_sure = mark == "." and separator == ","
         self.readings = {mark}
-        if not ambiguous or (separator == "," and not is_continental):
+        if is_sure or not ambiguous:
             return
 
         line, cell = self.first_cells[ambiguous[0]]
         # Numbers like 233 and 1.070 are whole, with a point from 1000 upward.
         endings = {re.sub(r"\A\d{1,3}", "", amount.digits) for amount in self.amounts.values()}
-        if is_continental and endings != {"", ".999"}:
+        if is_continental and not is_shown and endings != {"", ".999"}:
             raise self.error(
                 line,
                 f"its numbers, such as {shorten(cell, 40)!r}, are ambiguous. Save them with no "
@@ -259,32 +262,31 @@ class Column:
             "If that is wrong, save the numbers with no thousands separator"
         )
 
-    def date_order(self) -> set[str]:
-        """Return {"day"} or {"month"}, if a date such as 14/03/2024 shows which comes first."""
-        if any(map(NUMERIC_DATE.search, self.shapes)):
-            for _, cell in self.layout.cells(self.index):
-                readings = dates.readings(cell)
-                if len(readings) == 1:
-                    return set(readings)
-        return set()
+    def take_as_dates(self) -> None:
+        """Make this a column of dates. One such as 14/03/2024 shows that the day comes first."""
+        self.kind = "dates"
+        if any(map(SHORT_YEAR.search, self.shapes)):
+            self.notes.append("years of two digits are read as 1969 to 2068")
+        if not any(map(NUMERIC_DATE.search, self.shapes)):
+            return
+        for line, cell in self.layout.cells(self.index):
+            readings = dates.readings(cell)
+            if len(readings) == 1:
+                self.readings = set(readings)
+                return
+            if not self.ambiguous_date and len(set(readings.values())) == 2:
+                self.readings = set(readings)
+                problem = f"{cell!r} is ambiguous. Write the dates like 2024-03-14."
+                self.ambiguous_date = self.error(line, problem)
 
     def choose_date_order(self, certain: set[str]) -> None:
         """Settle on one order. Raise InputError if a date can be two different days."""
-        self.readings = self.readings or certain & {"day", "month"}
-        if len(self.readings) != 1 and any(map(NUMERIC_DATE.search, self.shapes)):
-            if not self.readings and self.layout.sheet.separator == ";":
-                # As in the countries whose spreadsheets write semicolons
-                self.notes.append("the day is taken to come before the month")
-            else:
-                self.refuse_ambiguous_dates()
-        if any(map(SHORT_YEAR.search, self.shapes)):
-            self.notes.append("years of two digits are read as 1969 to 2068")
-
-    def refuse_ambiguous_dates(self) -> None:
-        """Raise InputError at the first date that can be two different days."""
-        for line, cell in self.layout.cells(self.index):
-            if len(set(dates.readings(cell).values())) == 2:
-                raise self.error(line, f"{cell!r} is ambiguous. Write the dates like 2024-03-14.")
+        self.readings &= certain
+        if not self.readings and self.layout.sheet.separator == ";":
+            # As in the countries whose spreadsheets write semicolons
+            self.notes.append("the day is taken to come before the month")
+        elif len(self.readings) != 1 and self.ambiguous_date:
+            raise self.ambiguous_date
 
     def error(self, line: int, problem: str) -> InputError:
         """Return the error that refuses the table because of a cell in this column."""
@@ -341,11 +343,8 @@ class Column:
             if line not in set_aside
         ]
         if leftovers:
-            named = ", ".join(leftovers[:NAMED_CELLS])
-            more = " and more" if len(leftovers) > NAMED_CELLS else ""
-            notes.append(
-                f"has text among its {self.kind}: {named}{more}. {EFFECT_OF_TEXT[self.kind]}"
-            )
+            named = short_list(leftovers, NAMED_CELLS)
+            notes.append(f"has text among its {self.kind}: {named}. {EFFECT_OF_TEXT[self.kind]}")
         marks = [repr(shorten(mark, 30)) for mark in sorted(self.missing_marks) if mark]
         if marks:
             notes.append(f"NULL stands for {short_list(marks)}")

@@ -29,13 +29,13 @@ WEEKDAY = rf"{NAME},?{SPACE}"
 TIME = (
     r"(?P<hour>\d\d?)(?P<minutes_and_seconds>:\d\d(?::\d\d(?:\.\d+)?)?)"
     rf"(?:{SPACE}?(?P<am_or_pm>[AaPp])\.?{SPACE}?[Mm]\.?)?"
-    rf"{SPACE}?(?P<zone>Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
+    rf"{SPACE}?(?:(?P<utc>Z|UTC|GMT)|(?P<offset>[-+]\d\d)(?::?(?P<offset_minutes>\d\d))?)?"
 )
 DATE_OR_TIME = re.compile(
     rf"(?:(?:{WEEKDAY})??(?P<date>{'|'.join(DATE_FORMS)})(?:,?{SPACE}+|T|\Z))?(?:{TIME})?"
 )
-# 2024-03, 2024-03-14 or 2024-03-14T09:30:00Z
-ISO = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z| ?UTC| ?[-+][\d:]+)?)?)?")
+# 2024-03, 2024-03-14 or 2024-03-14T09:30:00Z. SQLite cannot read a zone such as +0100 or UTC.
+ISO = re.compile(r"\d{4}-\d\d(?:-\d\d(?:[T ]\d\d:\d\d[\d:.]*(?:Z| ?[-+]\d\d:\d\d)?)?)?")
 MONTH_NAME = re.compile(r"[^\W\d]{3,}")
 
 
@@ -88,17 +88,10 @@ def iso(cell: str, day_first: bool) -> str | None:
         hour %= 12
         if found["am_or_pm"] in "Pp":
             hour += 12
-    return f"{day} {hour:02}{found['minutes_and_seconds']}{iso_zone(found['zone'])}".lstrip()
-
-
-def iso_zone(zone: str | None) -> str:
-    """Return a time zone as ISO writes it: +0100 becomes +01:00, and GMT becomes Z."""
-    if not zone:
-        return ""
-    if zone[0] not in "+-":
-        return "Z"
-    minutes = zone[3:].lstrip(":") or "00"
-    return f"{zone[:3]}:{minutes}"
+    zone = "Z" if found["utc"] else ""
+    if found["offset"]:
+        zone = f"{found['offset']}:{found['offset_minutes'] or '00'}"
+    return f"{day} {hour:02}{found['minutes_and_seconds']}{zone}".lstrip()
 
 
 @lru_cache(CACHED_DATES)

@@ -48,12 +48,6 @@ class Sums:
         self.totals[index] += total
         self.counts[index] += count
 
-    def is_half(self, index: int, value: Value) -> bool:
-        """Return whether one of three or more numbers is as much as all the others together."""
-        if not value or isinstance(value, str) or self.counts[index] < 3:
-            return False
-        return math.isclose(2 * value, self.totals[index])
-
 
 @dataclass(frozen=True)
 class HeldRow:
@@ -102,16 +96,26 @@ class Totals:
                     self.held[chunk.lines[end]] = held
                     block, start = held.below, end + 1
 
-            # A last row with another name, such as "Ensemble", may add up all the others.
-            if chunk.is_last and any(
-                self.whole_table.is_half(index, values[index][-1]) for index in self.amount_columns
-            ):
+            if chunk.is_last and self.may_end_in_total(chunk, values):
                 self.doubtful[chunk.lines[-1]] = chunk.row(-1)
 
         self.judge_held_rows()
         for line, held in self.held.items():
             if line not in self.set_aside:
                 yield line, *held.values
+
+    def may_end_in_total(self, chunk: Chunk, values: list[list[Value]]) -> bool:
+        """Return whether the last row adds up all others, under a name such as "Ensemble".
+
+        Among durations such as 7:30, nothing is added up, so there the label alone decides.
+        """
+        for index in self.amount_columns:
+            last = values[index][-1]
+            if not last or isinstance(last, str) or self.whole_table.counts[index] < 3:
+                continue
+            if math.isclose(2 * last, self.whole_table.totals[index]):
+                return True
+        return not self.amount_columns and bool(label_of(chunk.row(-1)))
 
     def add(self, values: list[list[Value]], block: Sums) -> None:
         """Add rows of data, given column by column, to their block and to the whole table."""

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
@@ -76,7 +77,12 @@ def read_sheet(source: "ReadOnlyWorksheet", place: str, is_calculated: bool) -> 
     width = max(map(len, rows))
     for row in rows:
         row.extend([""] * (width - len(row)))
-    merged_across, notes = fill_merged_cells(rows, merged_ranges, place)
+    merged_across, repeated_numbers = fill_merged_cells(rows, merged_ranges)
+    notes = [
+        f"{place}: a number in merged cells, as in {name}, stands in each of them, "
+        "so a sum would count it more than once."
+        for name in repeated_numbers[:1]
+    ]
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
@@ -89,38 +95,34 @@ def read_details(xml: IO[bytes], is_calculated: bool) -> tuple[list[str], str | 
     openpyxl tells neither when it reads only the values.
     """
     merged_ranges = []
-    first_cell_with: dict[str, str] = {}  # for "nothing", "zero" and "a value"
+    first_cell_with: dict[str, str | None] = {}  # for the results "", "0" and "other"
     for _, element in ElementTree.iterparse(xml):
         if element.tag == f"{XML}c" and element.find(f"{XML}f") is not None:
-            value = element.findtext(f"{XML}v")
-            is_empty_text = value == "" and element.get("t") == "str"  # =IF(A1, "", "x")
-            if value == "0":
-                result = "zero"
-            elif value or is_empty_text or element.get("t") == "inlineStr":
-                result = "a value"
-            else:
-                result = "nothing"
+            result = element.findtext(f"{XML}v", "")
+            if result not in ("", "0") or element.get("t") in ("str", "inlineStr"):
+                result = "other"  # even the empty text of =IF(A1, "", "x") is a value
             first_cell_with.setdefault(result, element.get("r", "?"))
         elif element.tag == f"{XML}mergeCell":
             merged_ranges.append(element.attrib["ref"])
         elif element.tag == f"{XML}row":
             element.clear()  # which frees its memory
 
-    if not is_calculated and set(first_cell_with) == {"zero"}:
-        return merged_ranges, first_cell_with["zero"]  # XlsxWriter saves 0 for every formula
-    return merged_ranges, first_cell_with.get("nothing")
+    if not is_calculated and set(first_cell_with) == {"0"}:
+        return merged_ranges, first_cell_with["0"]  # XlsxWriter saves 0 for every formula
+    return merged_ranges, first_cell_with.get("")
 
 
 def fill_merged_cells(
-    rows: list[list[str]], ranges: list[str], place: str
-) -> tuple[dict[int, set[int]], tuple[str, ...]]:
+    rows: list[list[str]], ranges: list[str]
+) -> tuple[dict[int, set[int]], list[str]]:
     """Give each cell of a merged range the value that only its first cell has.
 
-    Return the columns that were filled from their left, by line, and the notes for the user.
+    Return the columns that were filled from their left, by line, and the ranges in which a
+    number now stands more than once.
     """
     from openpyxl.utils import range_boundaries
 
-    merged_across: dict[int, set[int]] = {}
+    merged_across: dict[int, set[int]] = defaultdict(set)
     repeated_numbers = []
     for name in sorted(ranges, key=lambda name: range_boundaries(name)[1]):
         left, top, right, bottom = range_boundaries(name)  # these count from 1
@@ -131,22 +133,14 @@ def fill_merged_cells(
         copies = 0
         for line, row in enumerate(rows[top - 1 : bottom], top):
             # A row with nothing else in it is a title, or the lower half of a tall row.
-            if not value or not (any(row[: columns.start]) or any(row[columns.stop :])):
-                continue
-            row[columns.start : columns.stop] = [value] * len(columns)
-            copies += len(columns)
-            if len(columns) > 1:
-                merged_across.setdefault(line, set()).update(columns[1:])
+            if value and any(row[: left - 1] + row[right:]):
+                for index in columns:
+                    row[index] = value
+                    copies += 1
+                merged_across[line].update(columns[1:])
         if copies > 1 and kind_of(value) == "number":
             repeated_numbers.append(name)
-
-    if not repeated_numbers:
-        return merged_across, ()
-    note = (
-        f"{place}: a number in merged cells, as in {repeated_numbers[0]}, stands in each of them, "
-        "so a sum would count it more than once."
-    )
-    return merged_across, (note,)
+    return merged_across, repeated_numbers
 
 
 def as_text(value: object, number_format: str | None) -> str:
