@@ -1,6 +1,7 @@
 """An article, and the part of it that fits into one observation."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from urllib.parse import unquote
@@ -16,11 +17,11 @@ MAX_ROWS = 500
 FACT_CHARS = 130
 WIDEST_CELL = 120  # characters
 NARROWEST_CELL = 30
-LARGE_ROOM = 3000  # characters; in this much room, a table leaves a fifth for the text
+TABLE_CHARS = 4400  # at most, so that a large observation has room for some text too
 FACTS_ON_A_TOPIC = 4
-PIECES_ON_A_TOPIC = 50
 
-ARTICLE_ADDRESS = re.compile(r"https?://[\w.]*wikipedia\.org/wiki/(?P<page>.+)")
+# Only English ones: the French article "Pain" is on bread.
+ARTICLE_ADDRESS = re.compile(r"https?://(?:en\.|www\.)?(?:m\.)?wikipedia\.org/wiki/(?P<page>.+)")
 # The "#" of "Paris#climate". In "C#" or "F# minor" it is part of the title.
 TOPIC_MARK = re.compile(r"(?<!\b[A-GJ])#|#(?=\w)")
 
@@ -31,7 +32,7 @@ class Table:
 
     heading: str
     header: list[str]
-    rows: list[list[str]]
+    rows: list[list[str]]  # all have the same number of cells
 
 
 @dataclass
@@ -84,9 +85,11 @@ def size(lines: list[str]) -> int:
     return sum(len(line) + 2 for line in lines)
 
 
-def split_paragraph(text: str) -> list[str]:
-    """Return a paragraph as passages. A library's table or code is one passage already."""
-    return [text] if has_lines(text) else passages.split(text)
+def passages_of(article: Article) -> Iterator[tuple[str, str]]:
+    """Yield each passage with its heading. A library's table or code is one passage already."""
+    for heading, text in article.paragraphs:
+        for passage in [text] if has_lines(text) else passages.split(text):
+            yield heading, passage
 
 
 def overview(article: Article, room: int) -> list[str]:
@@ -94,10 +97,7 @@ def overview(article: Article, room: int) -> list[str]:
 
     The infobox and the table hold what prose lacks, so they get their room before most of the text.
     """
-    intro_texts = [text for heading, text in article.paragraphs if not heading]
-    if not intro_texts:
-        intro_texts = [text for _, text in article.paragraphs[:3]]
-    intro = [passage for text in intro_texts for passage in split_paragraph(text)]
+    intro = [text for heading, text in passages_of(article) if not heading]
     facts = [shorten(fact, FACT_CHARS) for fact in article.facts]
     headings = list(dict.fromkeys(heading for heading, _ in article.paragraphs if heading))
     if not headings and not article.tables and size(intro + facts) <= room:
@@ -107,17 +107,14 @@ def overview(article: Article, room: int) -> list[str]:
     closing = [f'For more, fetch "{article.title}#topic". {topics}']
     room -= size(closing)
 
-    opening = []
-    if intro:
-        opening = [shorten_passage(intro[0], room if has_lines(intro[0]) else room // 5)]
+    opening = [shorten_passage(text, room if has_lines(text) else room // 5) for text in intro[:1]]
     rest_of_intro = intro[1:]
     room -= size(opening)
 
     rows = []
     is_list_page = not facts or article.title.startswith(("List of", "Lists of"))
     if is_list_page and article.tables:
-        room_for_table = room * 4 // 5 if room > LARGE_ROOM else room
-        rows = table_lines(main_table(article.tables), room_for_table)
+        rows = table_lines(main_table(article.tables), min(room, TABLE_CHARS))
     room -= size(rows)
 
     # The facts get three quarters of what is left, or more if the introduction is short.
@@ -136,34 +133,25 @@ def table_lines(table: Table, room: int) -> list[str]:
 
     To make room for the first ten rows, long cells are shortened, and then columns are dropped.
     """
+    header = [table.header] if table.header else []
     first_rows = table.rows[:FIRST_ROWS]
-    columns = [
-        column for column, cells in enumerate(zip_longest(*first_rows, fillvalue="")) if any(cells)
-    ]
+    columns = [column for column, cells in enumerate(zip(*first_rows, strict=True)) if any(cells)]
+    cell_chars = WIDEST_CELL
     room -= 50  # for the first line
 
-    cell_chars = WIDEST_CELL
-    while len(columns) > 1 and size(row_lines(table, FIRST_ROWS, columns, cell_chars)) > room:
+    def as_lines(rows: list[list[str]]) -> list[str]:
+        return [
+            " | ".join(shorten(row[column], cell_chars) for column in columns)
+            for row in header + rows
+        ]
+
+    while len(columns) > 1 and size(as_lines(first_rows)) > room:
         if cell_chars > NARROWEST_CELL:
             cell_chars -= 10
         else:
             columns.pop()
-
-    shown = fit(row_lines(table, MAX_ROWS, columns, cell_chars), room)
-    row_count = len(shown) - 1 if table.header else len(shown)
-    return [f"Table, {row_count} of {len(table.rows)} rows:", *shown]
-
-
-def row_lines(table: Table, count: int, columns: list[int], cell_chars: int) -> list[str]:
-    """Return the header and the first `count` rows as lines, with only these columns."""
-    rows = table.rows[:count]
-    if table.header:
-        rows.insert(0, table.header)
-    lines = []
-    for row in rows:
-        cells = [shorten(row[column], cell_chars) for column in columns if column < len(row)]
-        lines.append(" | ".join(cells))
-    return lines
+    shown = fit(as_lines(table.rows[:MAX_ROWS]), room)
+    return [f"Table, {len(shown) - len(header)} of {len(table.rows)} rows:", *shown]
 
 
 def lines_on_topic(article: Article, topic: str, room: int) -> list[str]:
@@ -173,22 +161,16 @@ def lines_on_topic(article: Article, topic: str, room: int) -> list[str]:
             return table_lines(table, 2 * room)
 
     pieces = [("", fact) for fact in article.facts]  # each is a heading and a text
-    for heading, text in article.paragraphs:
-        pieces += [(heading, passage) for passage in split_paragraph(text)]
+    pieces += passages_of(article)
     for table in article.tables:
         pieces += [(table.heading, labelled_row(table.header, row)) for row in table.rows]
 
-    # These three lists hold positions in `pieces`.
-    best = passages.rank([f"{heading} {text}" for heading, text in pieces], topic)
-    best_facts = [position for position in best if position < len(article.facts)]
-    section = [
-        position
-        for position, (heading, _) in enumerate(pieces)
-        if heading.casefold() == topic.casefold()
-    ]
-    chosen = list(dict.fromkeys(best_facts[:FACTS_ON_A_TOPIC] + section + best))
-    texts = [pieces[position][1] for position in chosen[:PIECES_ON_A_TOPIC]]
-    return fit([shorten_passage(text, room - 2) for text in texts], room)
+    positions = passages.rank([f"{heading} {text}" for heading, text in pieces], topic)
+    best = [pieces[position][1] for position in positions]
+    best_facts = [text for text in best if text in article.facts]
+    section = [text for heading, text in pieces if heading.casefold() == topic.casefold()]
+    chosen = dict.fromkeys(best_facts[:FACTS_ON_A_TOPIC] + section + best)
+    return fit([shorten_passage(text, room - 2) for text in chosen], room)
 
 
 def labelled_row(header: list[str], row: list[str]) -> str:

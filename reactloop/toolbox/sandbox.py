@@ -59,7 +59,6 @@ def with_last_value_as_text(code: str) -> str:
     A small value, such as a list that holds the same list many times, can make a huge text. That
     text must be made inside the sandbox, where time and memory are limited.
     """
-    code = code.replace("\r\n", "\n").replace("\r", "\n")
     try:
         last_statement = ast.parse(code).body[-1]
     except (SyntaxError, ValueError, IndexError, RecursionError, MemoryError):
@@ -68,9 +67,8 @@ def with_last_value_as_text(code: str) -> str:
         return code
 
     # The expression may begin in the middle of a line. Its offset there is counted in bytes.
-    *lines_above, line = code.split("\n")[: last_statement.lineno]
-    start_of_line = line.encode()[: last_statement.col_offset].decode()
-    code_before = "\n".join([*lines_above, start_of_line])
+    *lines_above, line = code.encode().splitlines()[: last_statement.lineno]
+    code_before = b"\n".join([*lines_above, line[: last_statement.col_offset]]).decode()
     expression = ast.get_source_segment(code, last_statement)
     as_text = f'None if _last is None else f"{{_last}}"[:{10 * SHOWN_CHARS}]'
     return f"{code_before}_last = ({expression})\n{as_text}"

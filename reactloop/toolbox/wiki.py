@@ -1,6 +1,5 @@
 """Wikipedia's API, with a cache on disk: a class shares one address, and so one rate limit."""
 
-import hashlib
 import importlib.util
 import json
 import threading
@@ -10,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-from reactloop.base import settings
+from reactloop.base import cached, settings
 from reactloop.base.errors import InputError, ToolError
 from reactloop.base.files import write_text
 from reactloop.base.notes import note
@@ -100,7 +99,7 @@ def call_api(parameters: Json) -> Json:
     """Return the API's reply, from the cache if it is there. A missing page gives {}."""
     url = settings.get("REACT_WIKIPEDIA_URL", API)
     parameters = parameters | {"format": "json", "formatversion": 2}
-    cache_name = hashlib.sha256(json.dumps([url, parameters]).encode()).hexdigest() + ".json"
+    cache_name = cached.short_hash([url, parameters]) + ".json"
     with suppress(OSError, InputError, ValueError):  # the reply is not saved, or is damaged
         return read_cache(cache_name)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import islice
 
 import lxml.html
 from lxml.html import HtmlElement
@@ -124,15 +124,12 @@ def infobox_facts(infobox: HtmlElement) -> Iterator[str]:
     A row such as "• Total" means nothing alone, so it gets its group's name: "Area, Total: 268".
     """
     group = ""
-    for row in infobox.iter("tr"):
-        cells = row.xpath("th|td")
-        if not cells:
-            continue
-        label, *values = [text_of(cell) for cell in cells]
-        value = " ".join(text for text in values if text)
+    for row in infobox.xpath(".//tr[th|td]"):
+        label, *values = map(text_of, row.xpath("th|td"))
+        value = " ".join(values).strip()
         if label.startswith("•"):
             label = f"{group}, {label.lstrip('• ')}"
-        elif values or cells[0].tag == "th":
+        elif values or row.xpath("th"):
             group = label
         if label and value:
             yield f"{label}: {value}"
@@ -140,36 +137,32 @@ def infobox_facts(infobox: HtmlElement) -> Iterator[str]:
 
 def read_table(element: HtmlElement, heading: str) -> Table:
     """Return a table. Its header is made of the rows at the top that have only <th> cells."""
-    header_rows: list[list[str]] = []
+    html_rows = element.xpath("tr|*/tr")
+    header_rows = []
     rows: list[list[str]] = []
-    html_rows = [row.xpath("th|td") for row in element.xpath("tr|*/tr")]
-    for cells, texts in zip(html_rows, grid_of(html_rows), strict=True):
-        if not any(texts):
-            continue
-        if not rows and all(cell.tag == "th" for cell in cells):
-            header_rows.append(texts)
-        else:
+    for html_row, texts in zip(html_rows, grid_of(html_rows), strict=True):
+        if any(texts) and (rows or html_row.xpath("td")):
             rows.append(texts)
-
-    # A row with the same text in every column is the table's title.
-    header_rows = [row for row in header_rows if len(set(row)) > 1] or header_rows
+        elif len(set(texts)) > 1:  # a row with the same text in every column is the table's title
+            header_rows.append(texts)
     # "Gross" above "Home" becomes "Gross Home".
-    columns = zip_longest(*header_rows, fillvalue="")
+    columns = zip(*header_rows, strict=True)
     return Table(heading, [" ".join(dict.fromkeys(names)).strip() for names in columns], rows)
 
 
-def grid_of(html_rows: list[list[HtmlElement]]) -> Iterator[list[str]]:
-    """Yield each row's text for each column. A cell that spans several places is in each."""
+def grid_of(html_rows: list[HtmlElement]) -> list[list[str]]:
+    """Return each row's text for each column. A cell that spans several places is in each."""
     grid: list[dict[int, str]] = [{} for _ in html_rows]
-    for number, cells in enumerate(html_rows):
-        row = grid[number]  # cells from above may have filled some of its columns
-        free_columns = (column for column in range(MAX_COLUMNS) if column not in row)
-        for cell in cells:
+    for number, html_row in enumerate(html_rows):
+        # Cells from above may have filled some of the row's columns.
+        free_columns = (column for column in range(MAX_COLUMNS) if column not in grid[number])
+        for cell in html_row.xpath("th|td"):
             text = text_of(cell)
             for column in islice(free_columns, span(cell, "colspan")):
                 for spanned_row in grid[number : number + span(cell, "rowspan")]:
                     spanned_row[column] = text
-        yield [row.get(column, "") for column in range(max(row, default=-1) + 1)]
+    columns = sorted(set().union(*grid))
+    return [[row.get(column, "") for column in columns] for row in grid]
 
 
 def span(cell: HtmlElement, attribute: str) -> int:

@@ -13,6 +13,7 @@ from tools import execute_python
         ("print('a')\n2 ** 70", f"a\n{2**70}"),
         ("```python\nimport statistics\nstatistics.mean([1, 2])\n```", "1.5"),
         ("é = 1; é, 'é'  # both", "(1, 'é')"),
+        ("x = 1\r\ny = 2\rx + y", "3"),
         ("x = 1", "(no output: print the result, or end with an expression)"),
     ],
 )

@@ -111,6 +111,7 @@ def test_ten_rows_with_their_spans(mediawiki, online, budget):
         ),
         ("Byron", 'Error: no article is titled "Byron". Try one of these exact titles: Ada Byron.'),
         ("a[b]|c", "Error: no article"),
+        ("https://fr.wikipedia.org/wiki/Countess", "Error: no article"),
         ("C#", 'Error: no article is titled "C#"'),
         (" ", "Error: the title is empty"),
     ],

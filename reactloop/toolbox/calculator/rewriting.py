@@ -72,7 +72,7 @@ REWRITES = [
     (rf"√ ?{NUMBER}", r"sqrt(\1)"),  # √16
     (r"√", "sqrt"),  # √(4 + 5)
     (rf"{NUMBER}!(?!!)", r"factorial(\1)"),  # 5!
-    (rf"{NUMBER} ?(?:°(?![cf])|degrees?\b)(?= ?\))", r"radians(\1)"),  # sin(30°)
+    (rf"\b(sin|cos|tan) ?\( ?(-?){NUMBER} ?(?:°|degrees?) ?\)", r"\1(radians(\2\3))"),  # sin(30°)
     # 10% * 3 and 10% - 3 are percentages, but 10 % 3 and 10 % -3 are remainders.
     (rf"{NUMBER}(?: ?percent\b| ?%(?= ?of\b)|%(?! ?[\w(.])| %(?! ?[-+]?[\w(.]))", r"percent(\1)"),
     (r"(?<=\)) ?of\b", " *"),  # percent(15) of 80
