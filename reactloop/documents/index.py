@@ -5,6 +5,7 @@ import sqlite3
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from reactloop.base import cached, settings, threads
@@ -31,8 +32,6 @@ ADD_PASSAGE = """
     INSERT INTO passages(rowid, title, text, neighbours, path_words, file) VALUES (?, ?, ?, ?, ?, ?)
 """
 
-printed_problems: set[tuple[Path, str]] = set()  # each is a library and a sentence
-
 
 @contextmanager
 def connect(source: Path, suffix: str) -> Iterator[sqlite3.Connection]:
@@ -58,10 +57,14 @@ def open_index(source: Path) -> Iterator[sqlite3.Connection]:
         db.execute("BEGIN")  # no other process changes the index while we search it
         db.text_factory = from_index
         for sentence in problems_in(db):
-            if (source, sentence) not in printed_problems:
-                printed_problems.add((source, sentence))
-                print(printable(sentence), file=sys.stderr)
+            print_once(source, sentence)
         yield db
+
+
+@cache
+def print_once(source: Path, problem: str) -> None:
+    """Print a problem of a folder. Because of the cache, the same call does nothing again."""
+    print(printable(problem), file=sys.stderr)
 
 
 def problems_in(db: sqlite3.Connection) -> list[str]:
@@ -71,28 +74,34 @@ def problems_in(db: sqlite3.Connection) -> list[str]:
 
 def update(db: sqlite3.Connection, source: Path) -> None:
     """Read the files that have changed. It is one transaction, so a failure changes nothing."""
-    folder = str(source if source.is_dir() else source.parent)
-    paths = {}
-    stamps = {}  # a file's stamp changes when it must be read again
-    for path, modified, size in cached.state_of(source):
-        file = path.removeprefix(folder).replace(os.sep, "/").lstrip("/")  # "people/leave.md"
-        file = file.encode("utf-8", "backslashreplace").decode()  # it need not be valid Unicode
-        paths[file] = path
-        stamps[file] = f"{modified} {size} {reading.can_convert()}"
-    if stamps and stamps == dict(db.execute("SELECT * FROM files")):
+    files = list_files(source)
+    if files and files.keys() == set(db.execute("SELECT * FROM files")):
         return
 
     db.execute("BEGIN IMMEDIATE")  # wait for any other writer, who may do our work for us
+    files = list_files(source)  # again, or we would remove a new file that the other has added
     indexed = set(db.execute("SELECT * FROM files"))
-    for file, _stamp in indexed - stamps.items():
+    for file, _stamp in indexed - files.keys():
         remove_file(db, file)
-    for file, stamp in stamps.items():
+    for (file, stamp), path in files.items():
         if (file, stamp) not in indexed:
             db.execute("INSERT INTO files VALUES (?, ?)", [file, stamp])
-            add_file(db, Path(paths[file]), file, source)
+            add_file(db, Path(path), file, source)
     if not db.execute("SELECT 1 FROM passages").fetchone():
         raise InputError(" ".join([f"The library {source} has no text.", *problems_in(db)[:20]]))
     db.commit()
+
+
+def list_files(source: Path) -> dict[tuple[str, str], str]:
+    """Return each file's path, by its name and its stamp. A new stamp means: read it again."""
+    folder = str(source if source.is_dir() else source.parent)
+    packages = str(reading.missing_packages())
+    files = {}
+    for path, modified, size in cached.state_of(source):
+        file = path.removeprefix(folder).replace(os.sep, "/").lstrip("/")  # "people/leave.md"
+        file = file.encode("utf-8", "backslashreplace").decode()  # it need not be valid Unicode
+        files[file, f"{modified} {size} {packages}"] = path
+    return files
 
 
 def remove_file(db: sqlite3.Connection, file: str) -> None:

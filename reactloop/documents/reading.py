@@ -6,6 +6,7 @@ PDF, Word and HTML files first become Markdown, with the packages of the extra `
 import html
 import json
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cache
@@ -25,11 +26,13 @@ if TYPE_CHECKING:
 
 TEXT_SUFFIXES = (".md", ".markdown", ".mdx", ".txt")
 SUFFIXES = (*TEXT_SUFFIXES, ".pdf", ".docx", ".html", ".htm")
+# markitdown cannot be imported without onnxruntime. It reads no PDF or Word without the next two.
+PACKAGES = ("markitdown", "onnxruntime", "pdfminer", "mammoth", "pypdfium2")
 # The last line of a sample page, which is not for the model: "Source: ...; read 2026-12-26."
 SOURCE_LINE = re.compile(r"\n\nSource: .*; read [\d-]{10}\.\s*\Z")
 LEAST_SHARE_OF_WORDS = 0.95  # of those that PDFium finds, which markitdown must find too
-LAST_ROW_OF_TABLE = re.compile(r"^\|.*\|\n(?!\|)", re.MULTILINE)
 LINE_END_HYPHEN = re.compile("[\x02\ufffe]")  # PDFium's mark in a word that goes over two lines
+pdfium_lock = threading.Lock()  # PDFium can crash if two threads use it, even on different files
 
 Page = tuple[str, list[Passage]]  # a title and its passages
 Problems = dict[str, str]  # for the name of a note, a sentence for the user
@@ -79,9 +82,9 @@ def read_plain_text(path: Path, problems: Problems) -> str:
 
 
 @cache
-def can_convert() -> bool:
-    """Return whether the packages that read PDF, Word and HTML are installed."""
-    return all(find_spec(package) for package in ("markitdown", "pypdfium2"))
+def missing_packages() -> list[str]:
+    """Return those packages for PDF, Word and HTML files that are not installed."""
+    return [package for package in PACKAGES if not find_spec(package)]
 
 
 @cache
@@ -98,8 +101,8 @@ def convert(path: Path, problems: Problems) -> str:
     Two libraries read a PDF. markitdown finds tables, but in tightly set text, as from LaTeX,
     it can lose the spaces between words. No search would find those, so PDFium's text is then used.
     """
-    if not can_convert():
-        raise InputError(missing_extra("documents"))
+    if missing_packages():
+        raise InputError(f"It needs {', '.join(missing_packages())}. {missing_extra('documents')}")
     check_size(path)
     try:
         markdown = encodable(converter().convert_local(path).markdown)
@@ -111,22 +114,21 @@ def convert(path: Path, problems: Problems) -> str:
 
     if len(WORD.findall(markdown)) < LEAST_SHARE_OF_WORDS * len(WORD.findall(plain_text)):
         return plain_text
-    # Without an empty line, the text after a table would be read as more rows.
-    return LAST_ROW_OF_TABLE.sub(r"\g<0>\n", markdown)
+    return markdown
 
 
 def read_with_pdfium(path: Path, problems: Problems) -> str:
-    """Return each printed line as a paragraph. A page with content but no text is a scan."""
+    """Return a PDF's printed lines. A page with content but no text is a scan."""
     import pypdfium2
 
-    lines = []
+    texts = []
     scans = []
-    with closing(pypdfium2.PdfDocument(path)) as pdf:
+    with pdfium_lock, closing(pypdfium2.PdfDocument(path)) as pdf:
         for number, page in enumerate(pdf, 1):
             text = page.get_textpage().get_text_bounded()
             if not text.strip() and any(page.get_objects()):
                 scans.append(str(number))
-            lines += LINE_END_HYPHEN.sub("", text).splitlines()
+            texts.append(LINE_END_HYPHEN.sub("", text))
             page.close()
     if scans:
         pages = "page" if len(scans) == 1 else "pages"
@@ -134,4 +136,4 @@ def read_with_pdfium(path: Path, problems: Problems) -> str:
             f"No text was found on {pages} {shorten(', '.join(scans), 80)} of {path.name}. "
             "A scanned page must first go through text recognition."
         )
-    return encodable("\n\n".join(lines))
+    return encodable("\n".join(texts))

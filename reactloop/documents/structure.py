@@ -1,12 +1,13 @@
 """The structure of a text: its title, and its headings, paragraphs, lists, tables and code.
 
-A Markdown parser finds them. PDF, Word and HTML files arrive here as Markdown too.
+A Markdown parser finds them. Word and HTML files arrive here as Markdown too.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from typing import TYPE_CHECKING, Literal
 
 from reactloop.toolbox.passages import WORD, spell_out_ligatures
@@ -21,8 +22,9 @@ LONGEST_HEADING = 200  # characters; a longer one is read as a paragraph
 
 # Settings at the top of a file: YAML between two lines "---", or TOML between two lines "+++".
 FRONT_MATTER = re.compile(r"\s*(?P<fence>---|\+\+\+)\n(?P<body>.*?)\n(?P=fence)(?:\n|\Z)", re.S)
-# "title: Parking" or "draft = true"
-SETTING = re.compile(r"(?P<key>[\w.\"'-]+(?: [\w-]+){0,2}) ?[:=](?P<value>.*)")
+OUTER_LINE = re.compile(r"^[^\s#\[\]-].*", re.MULTILINE)  # it is no comment, and no part of a list
+SETTING = re.compile(r"[\w.\"'-]+(?: [\w-]+){0,2} ?[:=]")  # "tags:" or "draft ="
+TITLE = re.compile(r"^title ?[:=](?P<value>.*\w.*)", re.MULTILINE | re.IGNORECASE)
 # A Mac types a no-break space after "#" if the Option key is still down.
 HEADING_WITH_NO_BREAK_SPACE = re.compile(r"^(#{1,6})\u00a0", re.MULTILINE)
 # import Tabs from "@theme/Tabs", export const year = 2024, or {/* a comment */}
@@ -56,18 +58,11 @@ def split_front_matter(text: str) -> tuple[str, str]:
     front_matter = FRONT_MATTER.match(text)
     if not front_matter:
         return "", text
-
-    settings: dict[str, str] = {}
-    for line in front_matter["body"].split("\n"):
-        setting = SETTING.fullmatch(line)
-        if setting:
-            settings.setdefault(setting["key"].lower(), setting["value"].strip().strip("\"'"))
-        elif line and not line.startswith((" ", "\t", "-", "#", "[", "]")):
-            return "", text  # this is prose between two horizontal rules
-    if not settings:
-        return "", text
-    title = settings.get("title", "")
-    return (title if WORD.search(title) else ""), text[front_matter.end() :]
+    settings = [SETTING.match(line) for line in OUTER_LINE.findall(front_matter["body"])]
+    if not settings or not all(settings):
+        return "", text  # this is prose between two horizontal rules
+    title = TITLE.search(front_matter["body"])
+    return (title["value"].strip("\"' ") if title else ""), text[front_matter.end() :]
 
 
 @cache
@@ -81,9 +76,6 @@ def parser_for(suffix: str) -> "MarkdownIt":
     if suffix not in MARKDOWN_SUFFIXES:
         # In plain text, "<name>" and "[1]: Smith" are words to keep, and an indent is layout.
         parser.disable(["html_block", "html_inline", "reference", "code"])
-    if suffix == ".pdf":
-        # The converter marks only tables. A line that begins with "#" was printed that way.
-        parser.disable(["heading", "lheading", "blockquote", "fence"])
     if suffix == ".mdx":
         parser.disable("code")  # MDX indents the text inside its components
     return parser
@@ -92,7 +84,8 @@ def parser_for(suffix: str) -> "MarkdownIt":
 def blocks_of(text: str, suffix: str) -> list[Block]:
     """Return the blocks of a text in order. Those that are only markup are left out."""
     text = spell_out_ligatures(text).replace("\r", "\n")
-    text = text.replace("\f", "\n\n")  # a PDF's page break
+    if suffix == ".pdf":
+        return printed_blocks(text)
     text = HEADING_WITH_NO_BREAK_SPACE.sub(r"\1 ", text)
     lines = text.split("\n")
     tokens = parser_for(suffix).parse(text)
@@ -103,7 +96,7 @@ def blocks_of(text: str, suffix: str) -> list[Block]:
         if token.type == "list_item_open":
             list_marker += f"{token.info}{token.markup} "
         elif token.type == "list_item_close" and list_marker:
-            # An item with no paragraph. In a PDF, it may be the "2019." that ends a sentence.
+            # An item with no paragraph. It may be the "2019." that ends a sentence.
             blocks.append(Block("paragraph", list_marker.strip()))
             list_marker = ""
         elif token.type in ("heading_open", "paragraph_open"):
@@ -144,12 +137,26 @@ def text_block(opening: "Token", content: str, list_marker: str) -> Block:
     return Block("paragraph", text)
 
 
-def table_block(lines: list[str]) -> Block:
-    """Return the block for the lines of a Markdown table."""
-    header, _dashes, *rows = [" ".join(line.split()) for line in lines]
-    # A table from Word arrives with an empty header, and with the real one as its first row.
-    if WORD.search(header):
-        rows.insert(0, header)
+def printed_blocks(text: str) -> list[Block]:
+    """Return the tables of a PDF, and each other line as a paragraph.
+
+    The converter marks only tables. A line that begins with "#" was printed that way.
+    """
+    blocks = []
+    for is_table, lines in groupby(text.splitlines(), lambda line: line.startswith("|")):
+        if is_table:
+            blocks.append(table_block(lines))
+        else:
+            blocks += [Block("paragraph", line.strip()) for line in lines if line.strip()]
+    return blocks
+
+
+def table_block(lines: Iterable[str]) -> Block:
+    """Return the block for the lines of a Markdown table, less its dashes and its empty rows.
+
+    A table from Word arrives with an empty header, and with the real one as its first row.
+    """
+    rows = [" ".join(line.split()) for line in lines if line.strip("|-:> ")]
     return Block("table", "\n".join(rows))
 
 
@@ -157,10 +164,12 @@ def html_blocks(source: str) -> Iterator[Block]:
     """Yield the text, the tables and the code of some HTML that stands in a Markdown file."""
     import lxml.html
 
+    from reactloop.toolbox.wiki_html import grid_of, text_of
+
     root = lxml.html.fromstring(f"<div>{CONTROL_CHARACTER.sub(' ', source)}</div>")
     for element in root.xpath(".//script | .//style"):
         element.drop_tree()
-    for element in root.xpath(".//br | .//p | .//div | .//li | .//summary"):
+    for element in root.xpath(".//br | .//p | .//div | .//li | .//summary | .//td"):
         element.tail = "\n" + (element.tail or "")  # or their words would run together
 
     tables_and_code = []
@@ -169,12 +178,10 @@ def html_blocks(source: str) -> Iterator[Block]:
             tables_and_code.append(Block("code", element.text_content()))
             element.drop_tree()
             continue
-        rows = []
-        for row in element.xpath("tr | */tr"):
-            cells = [" ".join(cell.text_content().split()) for cell in row.xpath("th | td")]
-            rows.append(f"| {' | '.join(cells)} |")
+        rows = element.xpath("tr | */tr")
+        tables_and_code.append(table_block(f"| {' | '.join(cells)} |" for cells in grid_of(rows)))
+        for row in rows:
             row.drop_tree()
-        tables_and_code.append(Block("table", "\n".join(rows)))
 
-    yield Block("paragraph", " ".join(root.text_content().split()))
+    yield Block("paragraph", text_of(root))
     yield from tables_and_code

@@ -48,7 +48,7 @@ class Memory:
 
     def __init__(self, scope: str = "default") -> None:
         if not vectors.is_installed():
-            raise InputError(missing_extra("memory"))
+            raise InputError(f"Memory needs onnxruntime and tokenizers. {missing_extra('memory')}")
         vectors.load()
         self.file = settings.folder("memory", keep=True) / f"{hashed(scope)}.sqlite"
 

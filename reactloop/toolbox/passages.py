@@ -9,6 +9,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 from contextlib import closing
+from itertools import pairwise
 
 MAX_QUERY_WORDS = 64
 TOKENIZER = "porter unicode61 remove_diacritics 2"  # it ignores English endings, and accents
@@ -27,7 +28,7 @@ INVISIBLE_SPACE = "\u200b"
 LIGATURE = re.compile("[\ufb00-\ufb06]")  # such as "fi" as one character, which is common in PDFs
 
 PASSAGE_CHARS = 330
-LONGEST_SENTENCE = 700  # a longer one is cut between words
+LONGEST_SENTENCE = 700  # a longer one is cut between its lines, or else between words
 
 # "... in 1938. He ..." has a sentence's end. "John F. Kennedy" and "St. Louis" have none.
 SENTENCE_END = re.compile(
@@ -45,19 +46,31 @@ SENTENCE_END = re.compile(
 def split(paragraph: str) -> list[str]:
     """Return a paragraph as passages. Each has as many whole sentences as fit PASSAGE_CHARS."""
     pieces = []
-    for sentence in SENTENCE_END.split(" ".join(paragraph.split())):
-        if len(sentence) > LONGEST_SENTENCE:
-            pieces.extend(textwrap.wrap(sentence, LONGEST_SENTENCE))
+    for sentence in SENTENCE_END.split(paragraph):
+        if len(sentence) > LONGEST_SENTENCE:  # such as a list of names, which has no full stops
+            pieces += short_lines(sentence)
         elif sentence:
-            pieces.append(sentence)
+            pieces.append(" ".join(sentence.split()))
+    return pack(pieces, PASSAGE_CHARS, " ")
 
-    passages: list[str] = []
+
+def short_lines(text: str) -> list[str]:
+    """Return the lines of a text. A very long line is cut between words."""
+    lines = []
+    for line in text.split("\n"):
+        lines += textwrap.wrap(line, LONGEST_SENTENCE) if len(line) > LONGEST_SENTENCE else [line]
+    return lines
+
+
+def pack(pieces: list[str], limit: int, separator: str) -> list[str]:
+    """Join pieces of text into parts of about `limit` characters. No piece is cut."""
+    parts: list[str] = []
     for piece in pieces:
-        if passages and len(passages[-1]) + len(piece) <= PASSAGE_CHARS:
-            passages[-1] += f" {piece}"
+        if parts and len(parts[-1]) + len(piece) <= limit:
+            parts[-1] += separator + piece
         else:
-            passages.append(piece)
-    return passages
+            parts.append(piece)
+    return parts
 
 
 def title_key(title: str) -> str:
@@ -90,10 +103,8 @@ def any_word_of(query: str) -> str:
 
 def as_pairs(match: re.Match[str]) -> str:
     """Return a run of characters ABC as " AB BC "."""
-    characters = match[0]
-    starts = range(max(1, len(characters) - 1))
-    pairs = [characters[start : start + 2] for start in starts]
-    return f" {' '.join(pairs)} "
+    pairs = " ".join(first + second for first, second in pairwise(match[0]))
+    return f" {pairs or match[0]} "
 
 
 def for_index(text: str) -> str:

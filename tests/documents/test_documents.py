@@ -14,7 +14,9 @@ def notes():
 
 
 @pytest.mark.parametrize("by_meaning", [False, True])
-def test_each_hit_names_its_file_and_an_edit_shows(notes, monkeypatch, by_meaning):
+def test_each_hit_names_its_file_and_an_edit_shows(notes, monkeypatch, request, by_meaning):
+    if by_meaning:
+        request.getfixturevalue("encoder")
     monkeypatch.setattr(vectors, "is_installed", lambda: by_meaning)
     monkeypatch.setenv("REACT_OFFLINE", "0")  # to search by meaning, it needs the encoder
     monkeypatch.setenv("REACT_LIBRARY", "nowhere")
@@ -29,7 +31,7 @@ def test_each_hit_names_its_file_and_an_edit_shows(notes, monkeypatch, by_meanin
     assert search("xylophone quasar").startswith("Error: no document")
 
 
-def test_it_finds_by_meaning(notes, monkeypatch):
+def test_it_finds_by_meaning(notes, monkeypatch, encoder):
     monkeypatch.setenv("REACT_OFFLINE", "0")  # it needs the encoder
     assert documents_tool(notes)("holiday allowance").startswith("leave.md: (Annual leave)")
 
@@ -63,3 +65,11 @@ def test_the_first_hit_holds_the_answer(monkeypatch, query, found):
     save("notes/short.md", "# The wifi is called Attic")
     save("notes/node_modules/wifi/README.md", "wifi wifi")
     assert documents_tool("notes")(query).splitlines()[0] == found
+
+
+def test_the_index_and_the_vectors_are_for_their_owner_alone(notes, monkeypatch, home, encoder):
+    monkeypatch.setenv("REACT_OFFLINE", "0")  # it needs the encoder
+    documents_tool(notes)
+    stored = list((home / "libraries").iterdir())
+    assert {path.suffix for path in stored} == {".sqlite", ".vectors"}
+    assert [path for path in stored if path.stat().st_mode & 0o077] == []

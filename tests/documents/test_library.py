@@ -147,7 +147,7 @@ def test_french_and_chinese_notes(monkeypatch, query, title):
     assert search_web(query) == f'(offline library)\nPage "{title}": {texts[title]}'
 
 
-def test_documents_are_read_and_every_other_file_is_named(monkeypatch, capsys):
+def test_documents_are_read_and_every_other_file_is_named(monkeypatch, capsys, converters):
     monkeypatch.setenv("REACT_LIBRARY", "pages")
     save("pages/Owls.html", "<h2>Diet</h2><p>Owls eat <b>voles</b>.</p><script>x</script>")
     save_word("pages/Bats.docx", word_paragraph("Bats eat moths."))

@@ -1,5 +1,6 @@
 """A library follows its files, and says what it could not read."""
 
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +10,8 @@ from loopback import Response, save
 from made_files import SCAN, printed, save_pdf
 
 from agent import react_agent
-from reactloop import InputError, ReActAgent, ScriptedModel, documents_tool
+from reactloop import InputError, Memory, ReActAgent, ScriptedModel, documents_tool
+from reactloop.base import cached
 from reactloop.documents import reading
 from reactloop.models import vectors
 from tools import search_web
@@ -67,7 +69,7 @@ def test_reading_an_edit_does_not_count_against_the_timeout(monkeypatch):
     assert step_of(search, "boiler").observation == "a.md: The boiler is new."
 
 
-def test_offline_nothing_is_downloaded(server, monkeypatch, capsys):
+def test_offline_nothing_is_downloaded(server, monkeypatch, capsys, encoder):
     server.plays(Response("No", 404))
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     save("notes/a.md", "The boiler is new.")
@@ -87,7 +89,7 @@ def test_a_guessed_encoding_is_named(capsys):
     assert "Note" not in search("boiler")
 
 
-def test_a_scanned_page_is_named_and_a_blank_one_is_not(capsys):
+def test_a_scanned_page_is_named_and_a_blank_one_is_not(capsys, converters):
     save_pdf("notes/rules.pdf", printed(["Dogs travel free."]), SCAN, "")
     search = documents_tool("notes")
     assert "on page 2 of rules.pdf" in capsys.readouterr().err
@@ -158,8 +160,40 @@ def test_searches_and_edits_at_the_same_time():
     assert found == [f"{number}.md: Locker{number} is free." for number in range(30)]
 
 
+def test_a_search_that_waited_does_not_remove_a_newer_file(monkeypatch):
+    save("notes/a.md", "The boiler is old.")
+    search, state_of = documents_tool("notes"), cached.state_of
+
+    def overtaken(source):
+        state = state_of(source)
+        monkeypatch.setattr(cached, "state_of", state_of)
+        save("notes/b.md", "The roof is new.")
+        search("roof")
+        return state
+
+    save("notes/a.md", "The boiler is brand new.")
+    monkeypatch.setattr(cached, "state_of", overtaken)
+    assert search("roof") == "b.md: The roof is new."
+
+
 def test_a_file_that_fails_halfway_is_not_half_indexed(monkeypatch):
     monkeypatch.setenv("REACT_LIBRARY", "pages.jsonl")
     save("pages.jsonl", '{"title": "Owls", "text": "They hoot."}\nbroken')
     assert "line 2" in search_web("owls")
     assert "line 2" in search_web("owls")
+
+
+@pytest.fixture
+def without_onnxruntime(monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    reading.missing_packages.cache_clear()
+    yield
+    reading.missing_packages.cache_clear()
+
+
+def test_a_missing_package_is_named_and_the_file_is_not_blamed(without_onnxruntime):
+    save_pdf("notes/rules.pdf", printed(["Dogs travel free."]))
+    with pytest.raises(InputError, match=r"rules\.pdf: .*onnxruntime.*pip install"):
+        documents_tool("notes")
+    with pytest.raises(InputError, match=r"onnxruntime.*pip install"):
+        Memory()

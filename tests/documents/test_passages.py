@@ -1,5 +1,7 @@
 """Passages follow a document's structure."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,7 +9,7 @@ from loopback import save
 from made_files import printed, save_pdf, save_word, text_at, word_table
 
 from reactloop import documents_tool
-from reactloop.documents import chunking, structure
+from reactloop.documents import chunking, reading, structure
 from tools import fetch_wikipedia, search_web
 
 HEADER = ["Town", "Hotel limit", "Meals limit", "Taxi limit"]
@@ -39,10 +41,24 @@ def as_row(cells):
 
 @pytest.mark.parametrize("spacing", [14, 18, 24])
 @pytest.mark.parametrize("second_line", ["get back half of the sum.", "Easter get 50 euros back."])
-def test_a_pdfs_lines_are_joined(spacing, second_line):
+def test_a_pdfs_lines_are_joined(spacing, second_line, converters):
     lines = ["Guests who cancel a cabin less than two days before", second_line]
     save_pdf("notes/faq.pdf", printed([FILLER] * 4 + lines + [FILLER] * 4, spacing))
     assert " ".join(lines) in search("cancel cabin").splitlines()[0]
+
+
+def test_a_pdfs_long_list_is_cut_between_its_lines(converters):
+    lines = [f"Guest{n} has cabin {n}" for n in range(50)]
+    save_pdf("notes/cabins.pdf", printed(lines))
+    _, found = reading.read_page(Path("notes/cabins.pdf"), {})
+    assert [line for line in lines if not any(line in passage.text for passage in found)] == []
+
+
+def test_a_cell_that_spans_rows_is_in_each():
+    rows = "<tr><th>Deck<th>Cabin<tr><td rowspan=2>Upper<td>12<tr><td>14"
+    assert passages(f"<table>{rows}</table>") == [
+        "| Deck | Cabin |\n| Upper | 12 |\n| Upper | 14 |"
+    ]
 
 
 def table_page(rows):
@@ -53,7 +69,7 @@ def table_page(rows):
     )
 
 
-def test_words_that_are_set_tightly_stay_apart():
+def test_words_that_are_set_tightly_stay_apart(converters):
     words = "Lifeboats are checked every single Monday by the second officer on duty.".split()
     tight = "BT /F 11 Tf 50 700 Td [" + " -250 ".join(f"({word})" for word in words) + "] TJ ET"
     save_pdf("notes/ship.pdf", table_page([HEADER, *ROWS[:6]]), tight)
@@ -107,7 +123,9 @@ def test_lines_with_no_full_stop_are_not_cut_in_two(form):
 
 
 @pytest.mark.parametrize("kind", ["md", "html", "html in md", "docx", "pdf"])
-def test_a_tables_last_row_has_the_header(kind):
+def test_a_tables_last_row_has_the_header(kind, request):
+    if not kind.endswith("md"):
+        request.getfixturevalue("converters")
     if kind == "md":
         save("notes/limits.md", "\n".join(map(as_row, [HEADER, ["---"] * 4, *ROWS])))
     elif kind == "docx":

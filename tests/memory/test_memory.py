@@ -12,6 +12,14 @@ from loopback import ROOT, call, notes, python
 
 from reactloop import InputError, Memory, ReActAgent, ScriptedModel
 from reactloop.cli.chat import Chat
+from reactloop.models import vectors
+
+
+@pytest.fixture(autouse=True)
+def encoder(need):
+    """Python 3.15 cannot install onnxruntime."""
+    if not vectors.is_installed():
+        need("The package onnxruntime or tokenizers")
 
 
 def test_an_answer_comes_back_as_a_hint_in_its_own_scope_alone():
