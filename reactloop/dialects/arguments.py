@@ -6,8 +6,11 @@ import json
 import re
 import textwrap
 
+from reactloop.base.text import json_or_text
+
 CUT_OFF = "the Action's argument was cut off, or a quote or bracket is not closed"
 STRAY_QUOTE = 'its argument must be one whole text in quotes, with \\" for a quote inside it'
+JSON_WORDS = {"true": True, "false": False, "null": None}
 OPENING_QUOTES = ('"', "'", "`", "“", "‘", "«")
 
 # A string as Python writes it. The last group that matches holds its content.
@@ -74,14 +77,19 @@ def unwrap(written: str, any_keyword: bool = False) -> str:
     text = dedented(fence[1] if fence else written)
     if OPENS_OBJECT.match(text):
         return from_data(parse_data(text))
-    call = as_call(text.replace("\n", " "))  # a model may break a line inside its quotes
-    if fence or (call and len(call.args + call.keywords) > 1):
+    if fence or ("," in text and has_several_values(text)):
         return text
 
     keyword = USUAL_KEYWORD.match(text) or (any_keyword and KEYWORD.match(text))
     if keyword:
         text = text[keyword.end() :].removesuffix(",")
     return unquote(text)
+
+
+def has_several_values(text: str) -> bool:
+    """Return whether the text is like `"bob", text="Hi"`. A line may break inside its quotes."""
+    values, keywords = parse_call(text.replace("\n", " "))
+    return len(values) + len(keywords) > 1
 
 
 def dedented(text: str) -> str:
@@ -144,10 +152,24 @@ def as_json(data: object) -> str:
         raise Unreadable("its argument is not valid JSON") from None
 
 
-def as_call(written: str) -> ast.Call | None:
-    """Return the syntax tree of f(written), or None if that is no call in Python."""
+def parse_call(written: str) -> tuple[list[object], dict[str, object]]:
+    """Return the values and the keywords in `1, b=2` or `{"b": 2}`. Any other text has none."""
+    data = json_or_text(written)
+    if isinstance(data, dict):
+        return [], data
     try:
-        tree = ast.parse(f"f({written})", mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-    return tree if isinstance(tree, ast.Call) and isinstance(tree.func, ast.Name) else None
+        call: ast.Call = ast.parse(f"f({written})", mode="eval").body  # type: ignore[assignment]
+        values = [value_of(node) for node in call.args]
+        keywords = {str(one.arg): value_of(one.value, is_named=True) for one in call.keywords}
+    except (SyntaxError, ValueError, TypeError, AttributeError, RecursionError, MemoryError):
+        return [], {}
+    if len(values) == 1 and isinstance(values[0], dict) and not keywords:
+        return [], values[0]
+    return values, keywords
+
+
+def value_of(node: ast.expr, is_named: bool = False) -> object:
+    """Return a Python value, or one of JSON's words. A named word is text, as in city=Oslo."""
+    if isinstance(node, ast.Name) and (is_named or node.id in JSON_WORDS):
+        return JSON_WORDS.get(node.id, node.id)
+    return ast.literal_eval(node)

@@ -30,8 +30,8 @@ END_TOKEN = re.compile(
 OUTER_TAGS = re.compile(
     r"""
     ^< (?!tool_call|function)
-    ( response | reply | output | (?:final_)?answer | sql | query
-    | \w{1,20} (?=>\W{0,9}(?:\{|Thought|Action|Final))
+    ( response | reply | output | (?:final_)?answer | sql\w* | query | code
+    | \w{1,20} (?=>\W{0,9}(?:\{|(?:Thought|Action|Final[ ]Answer)\W{0,3}:))
     ) >
     """,
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,

@@ -3,7 +3,6 @@
 The tool runs within a time limit. Whatever it does, an observation comes back.
 """
 
-import ast
 import inspect
 import json
 import re
@@ -20,13 +19,12 @@ from reactloop.base import retry, settings, threads
 from reactloop.base.errors import Cancelled
 from reactloop.base.notes import note
 from reactloop.base.text import json_or_text, shorten
-from reactloop.dialects.arguments import STRING, as_call
+from reactloop.dialects.arguments import STRING, parse_call
 from reactloop.models.protocol import Model
 from reactloop.run.answer import Answer, Step, as_data
 from reactloop.run.tool import Tool
 
 Arguments = dict[str, object]
-JSON_WORDS = {"true": True, "false": False, "null": None}
 NUMBER_WITH_COMMAS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")  # 14,187,176
 KEYWORD = re.compile(r"(?:^|, ?)(\w++) ?[=:]")  # city=
 QUOTE_AT_COMMA = re.compile(r"""["'],|, ?["']""")
@@ -94,40 +92,18 @@ def arguments_for(tool: Tool, text: str, written: str) -> Arguments | str:
 
 def only_argument(tool: Tool, text: str, written: str) -> Arguments:
     """Return the argument of a tool with one parameter. `a=6, b=7` may be the text it takes."""
+    is_bare = written == text or text.startswith("{")  # no quotes or keyword were taken off
+    if not is_bare and not written.startswith("{"):
+        return one_value(tool, text)
     values, keywords = parse_call(written)
     is_named = keywords.keys() & tool.argument_names
     if keywords and not is_named and written.startswith("{") and takes(tool, "object"):
         return {tool.first_required: keywords}
     has_text = any(isinstance(value, str) for value in values)
     are_several = has_text and len(values) + len(keywords) > 1
-    if (is_named or are_several) and (written == text or text.startswith("{")):
+    if is_bare and (is_named or are_several):
         return by_name(tool, values, keywords)
     return one_value(tool, text)
-
-
-def parse_call(written: str) -> tuple[list[object], Arguments]:
-    """Return the values and the keywords in `1, b=2` or `{"b": 2}`. Any other text has none."""
-    data = json_or_text(written)
-    if isinstance(data, dict):
-        return [], data
-    call = as_call(written)
-    if call is None:
-        return [], {}
-    try:
-        values = [ast.literal_eval(node) for node in call.args]
-        keywords = {str(keyword.arg): keyword_value(keyword.value) for keyword in call.keywords}
-    except (ValueError, TypeError):
-        return [], {}
-    if len(values) == 1 and isinstance(values[0], dict) and not keywords:
-        return [], values[0]
-    return values, keywords
-
-
-def keyword_value(node: ast.expr) -> object:
-    """Return a keyword's value. A bare word is text, as in city=Oslo, or one of JSON's words."""
-    if isinstance(node, ast.Name):
-        return JSON_WORDS.get(node.id, node.id)
-    return ast.literal_eval(node)
 
 
 def by_name(tool: Tool, values: list[object], keywords: Arguments) -> Arguments:

@@ -170,15 +170,17 @@ def transfer(amount: float, to: str = "", note: str = ""):
         'pay(1,200, currency="EUR")',
         'transfer(1,200, "Ann")',
         "pay(5, amount=50)",
-        'pay("5", true)',
+        'pay("5", EUR)',
+        'pay("5", "E\nR")',
+        'keep("a", 2 * 3)',
         'pay(007, "EUR")',
         'pay(coin="EUR")',
     ],
 )
 def test_no_value_goes_to_a_parameter_that_was_not_meant(call):
-    answer = run(f"Action: {call}", DONE, tools=[pay, transfer])
+    answer = run(f"Action: {call}", DONE, tools=[pay, transfer, keep])
     assert answer.tool_calls == {}
-    assert notes(answer)[-1] == "bad_arguments"
+    assert notes(answer)[-1] in ("bad_arguments", "unreadable")
 
 
 def store(name: str, data: Any = None):
@@ -196,6 +198,7 @@ def plan(hours: dict[date, int]):
 @pytest.mark.parametrize(
     ("call", "value"),
     [
+        ('store("a", true)', True),
         ('store("a", "Run ```ls``` now")', "Run ```ls``` now"),
         ('store("a", """x = 1\ny = 2""")', "x = 1\ny = 2"),
         ('store("a", """x\n<analysis>y</analysis>\nz""")', "x\n<analysis>y</analysis>\nz"),

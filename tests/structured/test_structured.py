@@ -429,7 +429,7 @@ def test_a_model_that_goes_in_circles_is_asked_for_its_answer():
 @pytest.mark.parametrize(
     "text",
     [
-        "<p>One.</p>\n<p>Two.</p>",
+        "<p>Finally, one.</p>\n<p>Two.</p>",
         "Here:\n<ul><li>One</li></ul>",
         "Some models write a <think> tag first.",
         "Put it in <reasoning>tags</reasoning>\nand go on.",
