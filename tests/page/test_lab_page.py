@@ -150,6 +150,13 @@ def test_only_the_words_that_differ_are_marked(endpoint):
     assert (tab.marks("left"), tab.marks("right")) == (["apples"], ["pears"])
 
 
+def test_a_step_shows_the_students_own_label(endpoint):
+    endpoint.plays("Final Answer: oui", "Réponse: oui")
+    source = Path("agent.py").read_text("utf-8")
+    save("agent.py", re.sub("(?m)^(FINAL_ANSWER = .*?)Final Answer", r"\1Réponse", source))
+    assert "Réponse: oui" in Tab().run()["right"]
+
+
 def test_runs_that_do_not_differ_say_so_once(endpoint):
     endpoint.plays("Final Answer: yes")
     tab = Tab().run()

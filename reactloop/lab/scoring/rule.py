@@ -24,7 +24,11 @@ DOUBT = re.compile(
     r"|(?:could|may) be|either|whether|unsure|unclear|thinks?|thought))\b ?\w*"
 )
 RULED_OUT = re.compile(r", not (?!sure|certain)(?:[^,.;]|[,.]\d)*")  # Ottawa, not Toronto
-ASIDE = re.compile(r" \([^()]{2,}\)|\bSources?:(?s:.*)|, source:.*")  # 6,650 km (4,130 miles)
+ASIDE = re.compile(
+    r" \([^()]{2,}\)|\bSources?:(?s:.*)|, source:.*"  # 6,650 km (4,130 miles)
+    # Half its height, which is 330 m, is 165 m
+    r"|, (?:which is )?\d[\d,.]* \w+,(?= (?:is|times|multiplied by|divided by) \d)"
+)
 YES = ("yes", "true", "oui", "ja", "vrai", "wahr", "verdadero")
 NO = ("no", "false", "non", "nein", "faux", "falsch", "falso")
 # Such a word where it is a verdict: "No, it is not", but not "No information was found"
