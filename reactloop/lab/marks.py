@@ -96,7 +96,7 @@ def score_prompts(
     earlier = folders.read_record(folder)
     earlier_rows = earlier.get("marks", [])
     asked = [short_hash(task.question.text) for task in study.tasks]
-    if earlier_rows and Counter(earlier.get("asked")) - Counter(asked):
+    if earlier_rows and Counter(earlier.get("asked", [])) - Counter(asked):
         raise InputError(
             f"{folder} holds marks for other questions. Choose a new folder for --out."
         )
