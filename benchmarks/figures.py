@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "docs" / "benchmarks.md"]
 BLOCK = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 METHODS = {"alone": "The model alone", "act": "Actions only", "react": "ReAct"}
+CHORES = {True: "Put a clean mug on the desk", False: "Put the mug on the desk"}
 AGENTS = {
     "reactloop": "reactloop",
     "smolagents": "smolagents",
@@ -144,10 +145,7 @@ def house() -> str:
     """Return how many chores were done, with Thoughts and without."""
     lines = sorted(read(RESULTS / "chores.jsonl"), key=lambda line: line["seed"])
     rows = []
-    for must_wash, title in [
-        (True, "Put a clean mug on the desk"),
-        (False, "Put the mug on the desk"),
-    ]:
+    for must_wash, title in CHORES.items():
         react, act = (where(lines, must_wash=must_wash, thoughts=on) for on in (True, False))
         if react:
             counts = [count(react, "done"), count(act, "done")]
