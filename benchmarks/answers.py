@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import saved
-from question_sets import HELD_OUT, PRACTICE, SETS, questions_of
+from question_sets import SETS, questions_of
 
 from agent import PROMPT, react_agent
 from reactloop import Answer
@@ -68,14 +68,13 @@ def main() -> None:
 
     os.environ["REACT_OBSERVATION_CHARS"] = str(OBSERVATION_CHARS)
     done = {(line["set"], line["row"], line["method"]) for line in saved.read(given.out)}
-    rows = PRACTICE[: given.practice] if given.practice else HELD_OUT
     for name in given.sets:
-        questions = questions_of(given.data, name, rows)
+        questions = questions_of(given.data, name, given.practice)
         for method in given.methods:
             # The model alone may write as much in its one reply as the loop may in a whole run.
             replies = MAX_STEPS if method == "alone" else 1
             os.environ["REACT_REPLY_TOKENS"] = str(replies * REPLY_TOKENS)
-            left = {row: questions[row] for row in rows if (name, row, method) not in done}
+            left = {row: questions[row] for row in questions if (name, row, method) not in done}
             one = partial(measure, name=name, method=method, given=given)
             with ThreadPoolExecutor(given.jobs) as pool:
                 list(pool.map(one, left, left.values()))

@@ -31,7 +31,8 @@ PACKAGES = {
     "dspy": ["dspy==3.5.1"],
     "langchain": ["langchain==1.7.1", "langchain-openai==1.8.11"],
 }
-QUESTIONS = [(name, row) for row in HELD_OUT[:10] for name in ("svamp", "squad", "hotpotqa")]
+SETS = ("svamp", "squad", "hotpotqa")  # they take turns, so an unfinished race has some of each
+QUESTIONS = [(name, HELD_OUT[name][position]) for position in range(10) for name in SETS]
 # There is room to keep every agent's prompt, so that taking turns costs none of them a new reading.
 FLAGS = ["-c", "8192", "--cache-ram", "6144"]
 WARM_UP = "What is 12 * 12?"  # untimed, so that the server has read the agent's prompt
@@ -111,7 +112,7 @@ def main() -> None:
         server = running.enter_context(llama_server(model, *FLAGS, "--threads", given.threads))
         asks = {agent: running.enter_context(started(agent, server, folder)) for agent in PACKAGES}
         for name, row in left:
-            question = questions_of(given.data, name, HELD_OUT)[row]
+            question = questions_of(given.data, name)[row]
             lines = {agent: measure(ask, server, question) for agent, ask in asks.items()}
             for agent, line in lines.items():
                 saved.append(out, {"set": name, "row": row, "method": agent} | line)

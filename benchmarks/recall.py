@@ -12,7 +12,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from figures import paired
-from question_sets import PRACTICE, questions_of
+from question_sets import questions_of
 
 from reactloop import documents_tool
 from reactloop.lab.questions import Question
@@ -34,7 +34,7 @@ def main() -> None:
     os.environ["REACT_OBSERVATION_CHARS"] = str(EmbeddedModel.observation_chars)
     vectors.load()  # offline, the tool would not fetch the encoder, and would search by words alone
     for name in ("squad", "hotpotqa"):
-        questions = questions_of(data, name, PRACTICE).values()
+        questions = questions_of(data, name, practice=90).values()
         rows = [question for question in questions if question.answers[0] not in ("yes", "no")]
         pages = data / f"{name}_pages.jsonl"
         with patch.object(vectors, "is_installed", return_value=False):

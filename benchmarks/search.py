@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from question_sets import PRACTICE, questions_of
+from question_sets import questions_of
 
 from tools import search_web
 
@@ -28,7 +28,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
     queries = [
-        question.text for question in questions_of(data, "hotpotqa", PRACTICE[:101]).values()
+        question.text for question in questions_of(data, "hotpotqa", 101).values()
     ]
     with tempfile.TemporaryDirectory() as home:
         os.environ["REACT_HOME"] = home  # so that there is no index yet

@@ -63,11 +63,8 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1, help="runs at once, against an endpoint")
     given = parser.parse_args()
     lines = (given.data / "chinook_questions.jsonl").read_text(encoding="utf-8").splitlines()
-    first_wordings: dict[str, dict[str, str]] = {}  # the set asks for each query in two wordings
-    for question in map(json.loads, lines):
-        first_wordings.setdefault(question["sql"], question)
     done = {line["id"] for line in saved.read(OUT)}
-    left = [question for question in first_wordings.values() if question["id"] not in done]
+    left = [question for question in map(json.loads, lines) if question["id"] not in done]
     with ThreadPoolExecutor(given.jobs) as pool:
         list(pool.map(partial(measure, path=given.data / "chinook.sqlite"), left))
 
