@@ -303,6 +303,8 @@ class Tool:
                 is_field = isinstance(parameter.default, FieldInfo)
                 if name in arguments or is_field or parameter.kind is parameter.POSITIONAL_ONLY:
                     value = checked[name]
+                    if isinstance(value, str) and given.get(name) is float:  # 3.10 became "3.1"
+                        raise self.mistake([([name], "write it in quotes")])
                     # pydantic checks an Iterable only while it is read, so it is read now.
                     values[name] = list(value) if isinstance(value, Iterator) else value
             return values

@@ -547,3 +547,16 @@ def test_the_same_call_twice_in_one_reply_runs_once(shop):
     model = ScriptedModel([f"[{call('refund', order=7)}, {call('refund', order=7)}]", "ok"])
     ReActAgent(tools=[shop.refund], llm_model=model).run("Q")
     assert shop.refunds == [7]
+
+
+def test_a_decimal_number_never_reaches_a_text_parameter_with_other_digits():
+    installed = []
+
+    def install(package: str, version: str) -> str:
+        """Install a package."""
+        installed.append(version)
+        return "ok"
+
+    replies = ['Action: install("python", 3.10)', 'Action: install("python", "3.10")']
+    react_agent("Q", llm=ScriptedModel([*replies, "Final Answer: x"]), tools=[install])
+    assert installed == ["3.10"]
