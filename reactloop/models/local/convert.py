@@ -9,13 +9,14 @@ import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import gguf
 import numpy as np
 from gguf import GGMLQuantizationType as QuantType
+from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 from xllamacpp import xllamacpp as engine
 
@@ -31,37 +32,23 @@ BYTES_PER_WEIGHT = 2  # the publisher's weights are bfloat16
 quantise_in_c: Any = getattr(ctypes.CDLL(engine.__file__), "ggml_quantize_chunk", None)
 
 
-@dataclass
-class Tensor:
-    """A matrix or a vector of weights, which stays on disk until its rows are read."""
-
-    name: str  # such as "model.layers.3.mlp.down_proj.weight"
-    shape: list[int]
-    file: Path
-    offset: int
-    quant_type: QuantType
-
-    def quantised_rows(self, first_row: int) -> NDArray[Any]:
-        """Read a batch of rows, and return it in the type in which it will be stored."""
-        width = self.shape[-1]
-        count = min(ROWS_AT_ONCE, math.prod(self.shape[:-1]) - first_row)
-        start = self.offset + BYTES_PER_WEIGHT * first_row * width
-        bits = np.fromfile(self.file, np.uint16, count * width, offset=start)
-        # NumPy has no bfloat16, which is the upper half of a float32.
-        rows = (bits.astype(np.uint32) << 16).view(np.float32).reshape(count, width)
-        if self.quant_type not in (QuantType.Q4_K, QuantType.Q6_K):
-            return gguf.quantize(rows, self.quant_type)
-        packed = np.empty(gguf.quant_shape_to_byte_shape(rows.shape, self.quant_type), np.uint8)
-        quantise_in_c(
-            int(self.quant_type),
-            rows.ctypes,
-            packed.ctypes,
-            ctypes.c_int64(0),  # where to start
-            ctypes.c_int64(count),
-            ctypes.c_int64(width),
-            None,  # no importance matrix
-        )
-        return packed
+def quantised(weights: NDArray[Any], quant_type: QuantType) -> NDArray[Any]:
+    """Return some rows of the publisher's bytes in the type in which they will be stored."""
+    rows = gguf.dequantize(weights, QuantType.BF16)
+    if quant_type not in (QuantType.Q4_K, QuantType.Q6_K):
+        return gguf.quantize(rows, quant_type)
+    count, width = rows.shape
+    packed = np.empty(gguf.quant_shape_to_byte_shape(rows.shape, quant_type), np.uint8)
+    quantise_in_c(
+        int(quant_type),
+        rows.ctypes,
+        packed.ctypes,
+        ctypes.c_int64(0),  # where to start
+        ctypes.c_int64(count),
+        ctypes.c_int64(width),
+        None,  # no importance matrix
+    )
+    return packed
 
 
 def convert(source: dict[str, Path], target: Path, quantisation: str) -> None:
@@ -75,15 +62,16 @@ def convert(source: dict[str, Path], target: Path, quantisation: str) -> None:
         writer.add_chat_template(tokenizer_config["chat_template"])
 
     layers = config["num_hidden_layers"]
-    tensors: list[Tensor] = []
+    tensors: dict[str, LocalTensor] = {}  # with names such as "model.layers.3.mlp.down_proj.weight"
     for name, path in source.items():
         if name.endswith(".safetensors"):
-            tensors += tensors_in(path, quantisation, layers)
+            tensors |= SafetensorsLocal(path).tensors
     gguf_names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, layers)
-    for tensor in tensors:
-        shape = gguf.quant_shape_to_byte_shape(tensor.shape, tensor.quant_type)
-        name = gguf_names.get_name(tensor.name, try_suffixes=(".weight",)) or tensor.name
-        writer.add_tensor_info(name, shape, np.dtype(np.uint8), math.prod(shape), tensor.quant_type)
+    for name, tensor in tensors.items():
+        quant_type = type_for(name, quantisation, layers)
+        shape = gguf.quant_shape_to_byte_shape(tensor.shape, quant_type)
+        gguf_name = gguf_names.get_name(name, try_suffixes=(".weight",)) or name
+        writer.add_tensor_info(gguf_name, shape, np.dtype(np.uint8), math.prod(shape), quant_type)
 
     with (
         closing(writer),
@@ -93,11 +81,17 @@ def convert(source: dict[str, Path], target: Path, quantisation: str) -> None:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
-        for done, tensor in enumerate(tensors):
+        for done, (name, tensor) in enumerate(tensors.items()):
             show(done, len(tensors))
-            first_rows = range(0, math.prod(tensor.shape[:-1]), ROWS_AT_ONCE)
-            rows = np.concatenate(list(pool.map(tensor.quantised_rows, first_rows)))
-            writer.write_tensor_data(in_rotary_order(rows, tensor, config))
+            quantise = partial(quantised, quant_type=type_for(name, quantisation, layers))
+            rows = np.concatenate(list(pool.map(quantise, batches_of(tensor))))
+            writer.write_tensor_data(in_rotary_order(rows, name, config))
+
+
+def batches_of(tensor: LocalTensor) -> list[NDArray[Any]]:
+    """Return a tensor's bytes in batches of rows. They stay on disk until they are used."""
+    rows = tensor.mmap_bytes().reshape(-1, BYTES_PER_WEIGHT * tensor.shape[-1])
+    return [rows[first : first + ROWS_AT_ONCE] for first in range(0, len(rows), ROWS_AT_ONCE)]
 
 
 def add_sizes(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
@@ -138,27 +132,13 @@ def add_tokenizer(
     writer.add_add_bos_token(False)
 
 
-def tensors_in(path: Path, quantisation: str, layers: int) -> list[Tensor]:
-    """Return the tensors of a safetensors file: its header's length, a JSON header, then data."""
-    with path.open("rb") as file:
-        header_length = int.from_bytes(file.read(8), "little")
-        header = json.loads(file.read(header_length))
-        data_start = file.tell()
-    header.pop("__metadata__", None)
-    tensors = []
-    for name, entry in header.items():
-        is_vector = len(entry["shape"]) == 1
-        quant_type = QuantType.F32 if is_vector else type_for(name, quantisation, layers)
-        offset = data_start + entry["data_offsets"][0]
-        tensors.append(Tensor(name, entry["shape"], path, offset, quant_type))
-    return tensors
-
-
 def type_for(name: str, quantisation: str, layers: int) -> QuantType:
-    """Return the type in which a matrix is stored.
+    """Return the type in which a tensor is stored.
 
     Q4_K_M is llama.cpp's mix, as in the ready file: four bits, but six where four would hurt most.
     """
+    if "norm" in name:  # these are vectors, and too small to be worth quantising
+        return QuantType.F32
     if quantisation == "Q8_0":
         return QuantType.Q8_0
     if not quantise_in_c:
@@ -175,15 +155,15 @@ def type_for(name: str, quantisation: str, layers: int) -> QuantType:
     return QuantType.Q4_K
 
 
-def in_rotary_order(rows: NDArray[Any], tensor: Tensor, config: dict[str, Any]) -> NDArray[Any]:
+def in_rotary_order(rows: NDArray[Any], name: str, config: dict[str, Any]) -> NDArray[Any]:
     """Return a tensor's rows in the order that llama.cpp expects.
 
     Only queries and keys differ. Their rows are rotated in pairs. The publisher keeps a head's
     pairs in two halves (a1 a2 b1 b2), and llama.cpp keeps them side by side (a1 b1 a2 b2).
     """
-    if ".q_proj." in tensor.name:
+    if ".q_proj." in name:
         heads = config["num_attention_heads"]
-    elif ".k_proj." in tensor.name:
+    elif ".k_proj." in name:
         heads = config["num_key_value_heads"]
     else:
         return rows
