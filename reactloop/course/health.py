@@ -17,10 +17,8 @@ from reactloop.run.tool import Function, Tool, ToolsByName
 from reactloop.toolbox import library
 
 NETWORK_ADVICE = "Check the network or the proxy, or set REACT_OFFLINE=1 to use the library alone."
-RATE_LIMIT_ADVICE = (
-    "A class shares one address, and so one limit. Set REACT_CONTACT to your e-mail address, "
-    "which raises Wikipedia's limit, and try again in a minute."
-)
+# The tool's own message asks for REACT_CONTACT, if that is not set.
+RATE_LIMIT_ADVICE = "A class shares one address, and so one limit. Try again in a minute."
 ADVICE = {
     "search_web": f"{NETWORK_ADVICE} A TAVILY_API_KEY adds another engine.",
     "fetch_wikipedia": f"{NETWORK_ADVICE} REACT_WIKIPEDIA_URL must name an api.php.",

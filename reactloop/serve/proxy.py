@@ -98,8 +98,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def has_class_key(self) -> bool:
         """Return whether the client has sent the class's key."""
-        header = self.headers.get("Authorization") or self.headers.get("X-Api-Key", "")
-        given = header.removeprefix("Bearer ")
+        given = self.headers.get("Authorization", "").removeprefix("Bearer ")
         return hmac.compare_digest(given.encode(), self.server.class_key.encode())
 
     def pass_on(self, route: str, request: Json | None) -> None:

@@ -20,5 +20,5 @@ def test_a_rate_limit_is_not_blamed_on_the_network(
     check([fetch_wikipedia], llm=ScriptedModel(["ready"]))
     said = capsys.readouterr().out
     assert "warning" in said
-    assert ("Set REACT_CONTACT" in said) == is_rate_limit
+    assert ("REACT_CONTACT" in said) == (is_rate_limit and not contact)
     assert ("proxy" in said) != is_rate_limit

@@ -77,9 +77,7 @@ class Connection:
             stream=True,
             options={"timeout": timeout, "headers": headers or {}},
         )
-        expected_type = "event-stream" if body.get("stream") else "json"
-        is_stream = "event-stream" in response.headers.get("content-type", expected_type)
-        return Incoming(response, is_stream, self.seconds)
+        return Incoming(response, self.seconds)
 
 
 class Incoming:
@@ -95,10 +93,10 @@ class Incoming:
     time limit: whoever reads the events restarts it, each time that the model has written more.
     """
 
-    def __init__(self, response: httpx2.Response, is_stream: bool, seconds: float) -> None:
+    def __init__(self, response: httpx2.Response, seconds: float) -> None:
         self.response = response
         self.blocks = response.iter_bytes()
-        self.is_stream = is_stream
+        self.is_stream = "event-stream" in response.headers.get("content-type", "")
         self.is_from_llama_cpp = "llama.cpp" in response.headers.get("server", "")
         self.seconds = seconds
         self.finish_reason: str | None = None  # whoever reads the events sets this
@@ -119,30 +117,27 @@ class Incoming:
             if time.monotonic() > self.deadline:
                 raise TimeoutError(f"no text came for {self.seconds:g} s")
         yield unfinished.decode("utf-8", "replace")
-        yield ""  # this ends the last event
 
     def whole(self) -> Any:
         """Return the value of a response that is not a stream, or its text if it is not JSON."""
-        return json_or_text("\n".join(self.lines()).lstrip("\ufeff"))
+        return json_or_text("\n".join(self.lines()))
 
     def events(self) -> Iterator[Json]:
         """Yield the object in each event. If an event holds an error, raise that error."""
-        data = ""
         try:
             for line in self.lines():
-                field, _, value = line.strip("\r\ufeff").partition(":")
-                if field == "data":
-                    data += value.strip()
-                elif data and not field and not value:  # an empty line ends an event
-                    if data.startswith("[DONE]"):
-                        self.reached_done = True
-                        return
-                    event = json_or_text(data)
-                    data = ""
-                    if not isinstance(event, dict):
-                        raise UnfinishedReply("the streamed reply broke off inside a chunk")
-                    raise_error_in(event)
-                    yield event
+                field, _, value = line.partition(":")
+                data = value.strip()
+                if field != "data" or not data:
+                    continue
+                if data == "[DONE]":
+                    self.reached_done = True
+                    return
+                event = json_or_text(data)
+                if not isinstance(event, dict):
+                    raise UnfinishedReply("the streamed reply broke off inside a chunk")
+                raise_error_in(event)
+                yield event
         except (httpx2.TransportError, TimeoutError, UnfinishedReply):
             if not self.finish_reason:  # after the finish reason, only the token counts are lost
                 raise
