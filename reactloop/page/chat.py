@@ -55,7 +55,7 @@ class Turn:
 
         def ask() -> Answer:
             while not all(turn.trace.is_over for turn in earlier):
-                threads.sleep(threads.SLICE)
+                pause()
             with confirming_acts(self.confirm):
                 return agent.run(self.trace.question, session=session)
 
@@ -64,11 +64,11 @@ class Turn:
     def confirm(self, name: str, arguments: dict[str, Any]) -> bool:
         """Wait until the person allows or declines a call. Stop ends the wait."""
         while time.monotonic() < self.last_decision_at + PAUSE_BETWEEN_APPROVALS:
-            threads.sleep(threads.SLICE)
+            pause()
         approval = Approval(name, display.call_text(name, arguments))
         self.approvals.append(approval)
         while approval.is_allowed is None:
-            threads.sleep(threads.SLICE)
+            pause()
         self.last_decision_at = time.monotonic()
         return approval.is_allowed
 
@@ -105,6 +105,12 @@ class Turn:
         """Return the notes on numbers in the answer that have no source."""
         notes = [note for step in self.trace.steps for note in step.notes]
         return [note.partition(": ")[2] for note in notes if note.startswith(UNSOURCED_NOTE)]
+
+
+def pause() -> None:
+    """Sleep for a moment, and raise Cancelled if this thread's run was stopped."""
+    time.sleep(threads.SLICE)
+    threads.raise_if_cancelled()
 
 
 class Update(BaseModel):
