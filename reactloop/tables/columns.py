@@ -249,7 +249,8 @@ class Column:
         line, cell = self.first_cells[ambiguous[0]]
         # Numbers like 233 and 1.070 are whole, with a point from 1000 upward.
         endings = {re.sub(r"\A\d{1,3}", "", amount.digits) for amount in self.amounts.values()}
-        if is_continental and not is_shown and endings != {"", ".999"}:
+        is_in_doubt = "." in cell if is_shown else is_continental and endings != {"", ".999"}
+        if is_in_doubt:
             raise self.error(
                 line,
                 f"its numbers, such as {shorten(cell, 40)!r}, are ambiguous. Save them with no "

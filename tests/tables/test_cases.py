@@ -47,3 +47,7 @@ def test_few_files_that_have_one_reading_get_only_a_message():
     rare = [case for case in CASES if "table" in case and "line" in case]
     missed = [case["about"] for case in rare if read(case["file"])[0] != case["table"]]
     assert len(missed) <= MAX_MESSAGES_IN_PLACE_OF_VALUES, missed
+
+
+def test_a_list_in_another_column_does_not_multiply_a_decimal_by_a_thousand():
+    assert read('place,lines,lat\nPier,"1,2",51.507\nMill,3,48.857') == (None, {2})
