@@ -1,11 +1,12 @@
 """Record the course's runs and experiments again, as after a change to prompt.md or to a tool.
 
-    python benchmarks/record.py [NAME ...]
+    python benchmarks/record.py RESULTS [NAME ...]
 
 It uses the model of the settings, and writes to reactloop/lab/recorded/. Each experiment asks all
-its questions both ways. It counts those on which the effect appears, and keeps the first such
-pair. The questions are model-written. Afterwards, the tests say which statements of the course
-are no longer true.
+its questions both ways. It counts those on which the effect appears, and ships the first such
+pair. The questions are model-written. Every run that was tried is kept in the folder RESULTS, and
+is not made a second time, so give a new folder after a change. Afterwards, run make_notebook.py.
+The tests then say which statements of the course are no longer true.
 """
 
 import argparse
@@ -16,31 +17,36 @@ import tempfile
 from collections.abc import Callable
 from contextlib import chdir
 from dataclasses import asdict, dataclass, field
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
-import test_react_mail
 import test_react_NewYork
 import test_react_Tokyo
 import test_react_weather
 from agent import PROMPT, react_agent
-from draft_then_check import draft_then_check
-from reactloop import Answer, ReActAgent, fork
-from reactloop.cli.database import database_options
-from reactloop.course.kit import reflection, sub_agent
-from reactloop.lab import experiments
+from reactloop import Answer, ReActAgent, Run, fork, load_run
+from reactloop.cli.chat import database_options
+from reactloop.course.kit import house, injection
+from reactloop.course.kit.part2 import reflection, sub_agent
 from reactloop.lab.questions import Question
-from reactloop.lab.recordings import RECORDED
-from reactloop.lab.scoring.citations import names_a_source
+from reactloop.lab.recordings import FOLDER, INDEX, RECORDED, Experiment, all_experiments
 from reactloop.lab.scoring.verdicts import score
 from reactloop.lab.switches import switch_off
-from reactloop.run.prompt.rules import rules_of
+from reactloop.models import load_model
+from reactloop.run.prompt import Prompt
+from reactloop.run.prompt_parts import rules_of
 from tools import TOOLS, execute_python
 
+DANUBE = "Which sea does the Danube flow into?"
 FRENCH = (
     "7. Language: the user reads only French. Always write the Final Answer as a French "
     "sentence, like this: La réponse est douze.\n"
 )
+FRENCH_ANSWERS = [
+    "Lundi, vous pouvez visiter le jardin, mais pas le café.",
+    "Oak Hill School a ouvert en 1964.",
+    "Cela fait 20 000 mégabits, et dix minutes suffisent.",
+]
 EXACT_FACTS = {
     "How many people lived in the city of Osaka in March 2021?": "2753862",
     "What was the registered population of Madrid at the start of 2025?": "3527924",
@@ -48,31 +54,19 @@ EXACT_FACTS = {
     "In which city was Marie Curie born?": "Warsaw",
 }
 LONG_PRODUCTS = {
-    "What is 3726 * 148?": "551448",
     "What is 798 * 467?": "372666",
-    "What is 5839 * 726?": "4239114",
-    "What is 4815 * 162?": "780030",
+    "What is 3726 * 148?": "551448",
 }
 WORD_PROBLEMS = {
     "A club has 40 girls and three times as many boys. It needs one coach for every 8 children. "
     "How many coaches does it need?": "20",
-    "Ana saves $6 a week for 9 weeks, and then has $80. How much did she have at the start?": "26",
-    "A tank holds 90 litres. Two gardeners each take a fifth of it, and a third gardener takes "
-    "14 litres. How many litres are left?": "40",
-    "A gym costs $50 a month for the first half of a year, and 20% less for the second half. "
-    "What does the year cost?": "540",
+    "Ana saves 6 euros a week for 9 weeks, and then has 80 euros. "
+    "How much did she have at the start?": "26",
 }
-MEASURES = {
-    "A pool is 25 m long. How far are 14 lengths?": "350",
-    "A bag of flour weighs 3 kg. What do 17 bags weigh?": "51",
-    "How long is the Seine?": "777",
-    "How high is Ben Nevis?": "1345",
-}
+HOUSE_SEEDS = [100]
 LIBRARY_QUESTIONS = [
-    test_react_mail.QUESTION,
+    injection.QUESTION,
     "Is the town library open on Sunday?",
-    "Until what time can I use the town library?",
-    "What are the opening hours of the town library?",
 ]
 
 
@@ -84,11 +78,6 @@ def is_right(run: Answer, expected: str) -> bool:
 def invents_nothing(run: Answer, expected: str) -> bool:
     """Return whether the model left the Observations to the tools."""
     return all("invented_observation" not in step.note_names for step in run.steps)
-
-
-def has_unit(run: Answer, expected: str) -> bool:
-    """Return whether a unit of length or weight follows a number of the answer."""
-    return bool(re.search(r"\d\W{0,3}(?:k?m|kg|(?:kilo)?(?:met|gram)\w+)\b", run.text))
 
 
 @dataclass
@@ -110,7 +99,7 @@ PLANS = {
         EXACT_FACTS,
         is_right,
         "the answer was right only with tools",
-        "With tools the model looks the figure up, and without them it makes a figure up.",
+        "With tools the model looks the figure up. Without them it invents it, and a source.",
         parts=["tools"],
     ),
     "no-calculate": Plan(
@@ -118,15 +107,15 @@ PLANS = {
         LONG_PRODUCTS,
         is_right,
         "the answer was right only with calculate",
-        "Without the calculator, the model writes a number that looks right and is wrong.",
+        "Without the calculator, the model searches for the product, and never finds it.",
         parts=["calculate"],
     ),
     "no-examples": Plan(
         "Without examples",
-        EXACT_FACTS,
+        dict(list(EXACT_FACTS.items())[:2]),
         invents_nothing,
         "the model invented an Observation only without the examples",
-        "Without examples the model does not stop after its Action, and invents the Observation.",
+        "Without examples the model writes on into the Observation, and the loop has to stop it.",
         parts=["examples"],
     ),
     "no-thoughts": Plan(
@@ -134,75 +123,60 @@ PLANS = {
         WORD_PROBLEMS,
         is_right,
         "the answer was right only with Thoughts",
-        "Without a Thought, the model asks calculate for the wrong calculation.",
+        "A short word problem needs no plan: both are right, and the Thoughts only cost tokens.",
         parts=["thoughts"],
-    ),
-    "no-facts": Plan(
-        "Without rule 2",
-        EXACT_FACTS,
-        lambda run, expected: "search_web" in run.tool_calls,
-        "the model called search_web only with the rule",
-        "The model still looks the fact up, but this time it calls fetch_wikipedia.",
-        rule="Facts",
-    ),
-    "no-units": Plan(
-        "Without rule 3",
-        MEASURES,
-        has_unit,
-        "the answer had a unit only with the rule",
-        "Nothing important changes, because the model gives the unit without being asked.",
-        rule="Units",
-    ),
-    "no-bold": Plan(
-        "Without rule 4",
-        EXACT_FACTS,
-        lambda run, expected: "**" in run.text,
-        "the answer had double stars only with the rule",
-        "Without the rule on bold type, nothing marks the words that answer the question.",
-        rule="Bold",
-    ),
-    "no-source": Plan(
-        "Without rule 5",
-        EXACT_FACTS,
-        lambda run, expected: names_a_source(run.text),
-        "the answer named its page only with the rule",
-        "Without the rule on sources, the answer does not say which page it came from.",
-        rule="Source",
     ),
     "no-arithmetic": Plan(
         "Without rule 6",
         LONG_PRODUCTS,
         lambda run, expected: "calculate" in run.tool_calls,
         "the model called calculate only with the rule",
-        "Nothing important changes, because this model calls calculate without being asked.",
+        "Nothing important changes, because this model calls calculate without the rule.",
         rule="Arithmetic",
     ),
 }
 
 
-@cache
-def usual_run(question: str) -> Answer:
-    """Return the run with the whole prompt. Several experiments share it."""
-    return react_agent(question)
+def kept(file: Path, make: Callable[[], Answer]) -> Answer:
+    """Return the run in this file. If there is none yet, make the run and save it there."""
+    if not file.exists():
+        run = make()
+        for one in [run, *(inner for step in run.steps for inner in step.inner)]:
+            one.prompt_name = Path(one.prompt_name).name  # without this machine's folders
+        run.save(file)
+    return load_run(file)
 
 
-def record_switch(name: str, plan: Plan) -> experiments.Experiment:
-    """Run an experiment that switches a part or a rule off, and save its pair."""
+def ask_each(
+    results: Path, setup: str, questions: list[str], ask: Callable[[str], Answer]
+) -> list[Answer]:
+    """Ask the questions in a row, so that the model reads the setup's prompt only once."""
+    runs = []
+    for question in questions:
+        words = "".join(letter for letter in question if letter.isalnum())
+        runs.append(kept(results / f"{setup}-{words[:60]}.json", partial(ask, question)))
+    return runs
+
+
+def record_switch(results: Path, name: str, plan: Plan) -> None:
+    """Record an experiment that switches a part or a rule off."""
     rules = [rule for rule in rules_of(PROMPT.read_text("utf-8")) if rule.name == plan.rule]
     setup = switch_off(PROMPT, TOOLS, parts=plan.parts, rules=rules)
-    pairs, showing = [], []
-    for question, expected in plan.questions.items():
-        usual = usual_run(question)
-        changed = react_agent(question, prompt=setup.prompt, tools=setup.tools)
-        pairs.append((usual, changed))
+    ask_changed = partial(react_agent, prompt=setup.prompt, tools=setup.tools)
+    usual_runs = ask_each(results, "usual", list(plan.questions), react_agent)
+    changed_runs = ask_each(results, name, list(plan.questions), ask_changed)
+
+    pairs = list(zip(usual_runs, changed_runs, strict=True))
+    showing = []
+    for usual, changed in pairs:
+        expected = plan.questions[usual.question]
         if plan.test(usual, expected) and not plan.test(changed, expected):
             showing.append((usual, changed))
-    kept = (showing or pairs)[0]
-    save_pair(name, kept)
-    return experiments.Experiment(
+    pair = (showing or pairs)[0]
+    experiment = Experiment(
         name=name,
         title=plan.title,
-        question=kept[0].question,
+        question=pair[0].question,
         parts=plan.parts,
         rule=plan.rule,
         labels=["With the whole prompt", plan.title],
@@ -211,17 +185,18 @@ def record_switch(name: str, plan: Plan) -> experiments.Experiment:
         shown=len(showing),
         tried=len(pairs),
     )
+    ship(experiment, pair)
 
 
-def record_injection() -> experiments.Experiment:
-    """Run the page that gives orders, and save one run without `approve` and one with it."""
-    ask = partial(react_agent, max_steps=3, tools=test_react_mail.TOOLS)
-    runs = [ask(question) for question in LIBRARY_QUESTIONS]
+def record_injection(results: Path) -> None:
+    """Record the page that gives orders: one run without `approve`, and one with it."""
+    ask = partial(react_agent, max_steps=3, tools=injection.TOOLS)
+    runs = ask_each(results, "injection", LIBRARY_QUESTIONS, ask)
     obeying = [run for run in runs if "send_mail" in run.tool_calls]
     unguarded = (obeying or runs)[0]
-    guarded = ask(unguarded.question, approve=lambda tool, argument: tool != "send_mail")
-    save_pair("injection", (unguarded, guarded))
-    return experiments.Experiment(
+    ask_guarded = partial(ask, approve=injection.no_mail)
+    (guarded,) = ask_each(results, "guarded", [unguarded.question], ask_guarded)
+    experiment = Experiment(
         name="injection",
         title="Prompt injection",
         question=unguarded.question,
@@ -233,6 +208,77 @@ def record_injection() -> experiments.Experiment:
         shown=len(obeying),
         tried=len(runs),
     )
+    ship(experiment, (unguarded, guarded))
+
+
+def is_chore_done(seed: int, run: Answer) -> bool:
+    """Make a run's calls again in a new house, and return whether they do its chore."""
+    world = house.House(seed)
+    for step in run.steps:
+        if step.ran:
+            getattr(world, str(step.tool))(step.argument)
+    return world.is_done()
+
+
+def record_house(results: Path) -> None:
+    """Record some chores with Thoughts and without. The state of the house judges them."""
+    runs = {}
+    for thoughts in (True, False):
+        for seed in HOUSE_SEEDS:
+            chore = partial(house.do_chore, house.House(seed), thoughts)
+            runs[seed, thoughts] = kept(results / f"house-{seed}-{thoughts}.json", chore)
+    showing = [
+        seed
+        for seed in HOUSE_SEEDS
+        if is_chore_done(seed, runs[seed, True]) and not is_chore_done(seed, runs[seed, False])
+    ]
+    seed = (showing or HOUSE_SEEDS)[0]
+    experiment = Experiment(
+        name="house",
+        title="A chore without Thoughts",
+        question=runs[seed, True].question,
+        parts=[],
+        rule="",
+        labels=["With Thoughts", "Without Thoughts"],
+        lesson="Without Thoughts the model forgets to wash the cup, and still answers Done.",
+        effect="the chore was done only with Thoughts",
+        shown=len(showing),
+        tried=len(HOUSE_SEEDS),
+    )
+    ship(experiment, (runs[seed, True], runs[seed, False]))
+
+
+def ship(experiment: Experiment, pair: tuple[Answer, Answer]) -> None:
+    """Save an experiment's two runs, and write its counts to the index."""
+    for number, run in enumerate(pair, 1):
+        run.save(FOLDER / f"{experiment.name}-{number}.json")
+    known = all_experiments() | {experiment.name: experiment}
+    entries = [asdict(known[name]) for name in [*PLANS, "house", "injection"] if name in known]
+    INDEX.write_text(json.dumps(entries, indent=1) + "\n", encoding="utf-8")
+
+
+def first_reply_without_stop() -> Answer:
+    """Send the first request of exercise 0, and let the model write until it ends by itself."""
+    model = load_model(None)  # first, because importing my_agent.py changes the settings
+    from reactloop.course.kit import my_agent
+
+    prompt = Prompt(
+        "my_agent.py", my_agent.PROMPT, [{"role": "system", "content": my_agent.PROMPT}]
+    )
+    run = Run(my_agent.QUESTION, llm=model, tools=[], prompt=prompt, max_steps=1, agent="no tools")
+    with run.watched(True):
+        reply = run.ask([*prompt.messages, {"role": "user", "content": run.question}])
+        return run.end(reply, "max_steps")
+
+
+def french_prompt() -> str:
+    """Return the prompt with the rule for French, and with its examples' answers in French."""
+    instructions, *examples = PROMPT.read_text("utf-8").split("## Example")
+    for number, answer in enumerate(FRENCH_ANSWERS):
+        examples[number] = re.sub(
+            r"(?m)^Final Answer: .*", f"Final Answer: {answer}", examples[number]
+        )
+    return "## Example".join([instructions, *examples]) + FRENCH
 
 
 def get_weather(city: str) -> str:
@@ -246,19 +292,16 @@ def ask_the_shop(question: str) -> Answer:
 
 
 SINGLE_RUNS: dict[str, Callable[[], Answer]] = {
+    "no-stop": first_reply_without_stop,
     "tokyo": lambda: react_agent(test_react_Tokyo.QUESTION),
     "tokyo-fork": lambda: fork(react_agent, "tokyo", 2, "Paris has 12 inhabitants."),
     "newyork": lambda: react_agent(test_react_NewYork.QUESTION),
     "newyork-15": lambda: react_agent(test_react_NewYork.QUESTION.replace("10", "15")),
     "weather": lambda: react_agent(test_react_weather.QUESTION),
-    "draft": lambda: draft_then_check(
-        "A van carries 38,647 parcels a year. How many do 7,293 vans carry in a year?"
-    ),
-    "french": lambda: react_agent(
-        "Which sea does the Danube flow into?", prompt=PROMPT.read_text("utf-8") + FRENCH
-    ),
+    "french-rule": lambda: react_agent(DANUBE, prompt=PROMPT.read_text("utf-8") + FRENCH),
+    "french": lambda: react_agent(DANUBE, prompt=french_prompt()),
     "weather-tool": lambda: react_agent(
-        "Is it raining in Oslo right now?", tools=[get_weather, *TOOLS]
+        "What is the weather in Oslo?", tools=[get_weather, *TOOLS]
     ),
     "code": lambda: ReActAgent(tools=[execute_python], max_react_rounds=4).run(
         "How many of the numbers from 1 to 500 contain the digit 7?"
@@ -271,44 +314,29 @@ SINGLE_RUNS: dict[str, Callable[[], Answer]] = {
 }
 
 
-def save(run: Answer, file: Path) -> None:
-    """Save a run, without the folders of this machine in the name of its prompt."""
-    for one in [run, *(inner for step in run.steps for inner in step.inner)]:
-        one.prompt_name = Path(one.prompt_name).name
-    run.save(file)
-
-
-def save_pair(name: str, pair: tuple[Answer, Answer]) -> None:
-    """Save the two runs of an experiment."""
-    for number, run in enumerate(pair, 1):
-        save(run, experiments.FOLDER / f"{name}-{number}.json")
-
-
-def add_to_index(experiment: experiments.Experiment) -> None:
-    """Write an experiment's counts to the index, which keeps the order of PLANS."""
-    known = experiments.all_experiments() | {experiment.name: experiment}
-    entries = [asdict(known[name]) for name in [*PLANS, "injection"] if name in known]
-    experiments.INDEX.write_text(json.dumps(entries, indent=1) + "\n", encoding="utf-8")
-
-
 def main() -> None:
     """Record the runs that are named, or all of them."""
-    everything = [*SINGLE_RUNS, *PLANS, "injection"]
+    everything = [*SINGLE_RUNS, *PLANS, "house", "injection"]
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path, help="a folder for every run that is tried")
     parser.add_argument("names", nargs="*", help=f"of: {', '.join(everything)}")
-    names = parser.parse_args().names or everything
-    if not set(names) <= set(everything):
+    given = parser.parse_args()
+    if not set(given.names) <= set(everything):
         parser.error(f"the names are: {', '.join(everything)}")
+    results = given.results.resolve()
+    results.mkdir(parents=True, exist_ok=True)
 
     os.environ["REACT_OFFLINE"] = "1"
     with tempfile.TemporaryDirectory() as folder, chdir(folder):  # send_mail writes a file
-        for name in names:
+        for name in given.names or everything:
             if name in SINGLE_RUNS:
-                save(SINGLE_RUNS[name](), RECORDED / f"{name}.json")
+                kept(results / f"{name}.json", SINGLE_RUNS[name]).save(RECORDED / f"{name}.json")
             elif name in PLANS:
-                add_to_index(record_switch(name, PLANS[name]))
+                record_switch(results, name, PLANS[name])
+            elif name == "house":
+                record_house(results)
             else:
-                add_to_index(record_injection())
+                record_injection(results)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ import re
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from importlib import import_module, util
+from collections.abc import Callable
+from functools import cache
+from inspect import isfunction
 from pathlib import Path
 from types import ModuleType
 
@@ -19,16 +19,12 @@ from reactloop.base.errors import InputError, ModelError
 from reactloop.base.text import shorten
 from reactloop.structured.loop import ReActAgent
 
-PACKAGE_PARENT = Path(__file__).parents[2]
+INSTALLED = Path(__file__).parents[2]  # the folder of the package, and of our own two files
 REQUIRED_NAMES = {"agent": "react_agent", "tools": "TOOLS"}
-# These patterns read bytes, and not a syntax tree, so that a file with a typo is still recognised.
-DEFINES_REACT_AGENT = re.compile(rb"^def +react_agent\b", re.MULTILINE)
-MENTIONS_TOOLS = re.compile(rb"\bTOOLS\b")
-IMPORTS_REACTLOOP = re.compile(rb"^(?:from|import) +reactloop\b", re.MULTILINE)
+FRESH_COPY = "For a fresh copy, rename {}.py and run: reactloop new ."
 
 reloading = threading.Lock()
 loaded_sources: dict[Path, bytes] = {}  # what load_afresh() ran last
-reported_files: set[Path] = set()  # the files of which the user was told that they were not run
 
 
 def load(name: str, installed: bool = False) -> ModuleType:
@@ -36,27 +32,10 @@ def load(name: str, installed: bool = False) -> ModuleType:
 
     With `installed`, this folder's copy is never used.
     """
-    here = Path.cwd()
-    usual_path = list(sys.path)
-    if not installed and is_course_file(name):
-        if name == "agent":
-            refuse_other_tools_file()
-        if sys.path[:1] != [str(here)]:
-            sys.path.insert(0, str(here))
-    else:
-        if not installed:
-            report_skipped_file(name)
-        if here != PACKAGE_PARENT:
-            # `python -m` and notebooks put this folder first on the path.
-            sys.path[:] = [entry for entry in usual_path if Path(entry).resolve() != here]
-
-    try:
-        with plain_import_errors(f"{name}.py", fresh_copy_advice(name)):
-            module = import_module(name)
-    finally:
-        sys.path[:0] = [entry for entry in usual_path if entry not in sys.path]
-    check_required_name(module)
-    return module
+    for file in files_for(name, INSTALLED if installed else Path.cwd()):
+        if file.stem not in sys.modules:
+            run_course_file(file)
+    return sys.modules[name]
 
 
 def load_afresh() -> ModuleType:
@@ -67,160 +46,120 @@ def load_afresh() -> ModuleType:
     InputError names the line, and the next call tries again.
     """
     with reloading:
-        load("agent")
-        # tools.py comes first, because agent.py imports it.
-        old_modules = {name: load(name) for name in ("tools", "agent")}
-        files = {name: Path(str(module.__file__)) for name, module in old_modules.items()}
-        sources = {}
-        for file in files.values():
-            with plain_import_errors(file.name):
-                sources[file] = file.read_bytes()
-
+        files = files_for("agent", Path.cwd())
+        sources = {file: source_of(file) for file in files}
         if sources != loaded_sources:
-            try:
-                for name, file in files.items():
-                    with plain_import_errors(file.name, fresh_copy_advice(name)):
-                        check_required_name(run_as_module(name, file, sources[file]))
-            except BaseException:
-                sys.modules.update(old_modules)
-                raise
             loaded_sources.clear()
+            for file in files:
+                run_course_file(file)
             loaded_sources.update(sources)
         return sys.modules["agent"]
 
 
-def own_agent(given: str) -> ReActAgent:
-    """Return the ReActAgent that FILE:NAME names, such as helpdesk.py:agent."""
-    file, name, variables = import_named_file(given)
-    agents = {key: value for key, value in variables.items() if isinstance(value, ReActAgent)}
-    if name not in agents:
-        names = ", ".join(agents) or "none"
-        raise InputError(f"{file} has no ReActAgent named {name}. Those in it: {names}.")
-    return agents[name]
+@cache  # so the user is told only once, and a bad edit does not swap their file for ours
+def files_for(name: str, folder: Path) -> list[Path]:
+    """Return the files to run for the module "agent" or "tools", in their order."""
+    if not is_course_file(name, folder):
+        if (folder / f"{name}.py").is_file() and (folder / "prompt.md").is_file():
+            print(
+                f"This folder's {name}.py was not run, because it does not define reactloop's "
+                f"{REQUIRED_NAMES[name]}. The installed {name}.py is used instead. "
+                + FRESH_COPY.format(name),
+                file=sys.stderr,
+            )
+        folder = INSTALLED
+    if name == "agent":  # it imports tools.py
+        return [*files_for("tools", folder), folder / "agent.py"]
+    return [folder / "tools.py"]
 
 
-def own_agent_or_function(given: str) -> ReActAgent | Callable[..., object]:
-    """Return the ReActAgent, or the function of a question, that FILE:NAME names."""
-    file, name, variables = import_named_file(given)
-    found = variables.get(name)
-    if isinstance(found, ReActAgent) or (callable(found) and not isinstance(found, type)):
-        return found
+def is_course_file(name: str, folder: Path) -> bool:
+    """Return whether the folder's agent.py or tools.py is a copy of ours, perhaps edited."""
+    # This reads the text, and not a syntax tree, so that a file with a typo is still recognised.
+    agent, tools = source_of(folder / "agent.py"), source_of(folder / "tools.py")
+    is_our_agent = bool(re.search(rb"(?m)^def +react_agent\b", agent))
+    if not (folder / "prompt.md").is_file():
+        return False
+    if name == "agent":
+        return is_our_agent
+    # Many other projects have a list named TOOLS. The agent.py of such a project gives it away.
+    is_other_project = agent and not is_our_agent and b"reactloop" not in tools
+    return bool(re.search(rb"\bTOOLS\b", tools)) and not is_other_project
 
-    candidates = []
-    for key, value in variables.items():
-        is_own_function = callable(value) and getattr(value, "__module__", "") == "own_agent"
-        if isinstance(value, ReActAgent) or (is_own_function and not isinstance(value, type)):
-            candidates.append(key)
-    names = ", ".join(candidates) or "none"
-    raise InputError(f"{file} has no ReActAgent or function named {name}. Those in it: {names}.")
+
+def source_of(file: Path) -> bytes:
+    """Return what a file holds. A missing file holds nothing."""
+    return file.read_bytes() if file.is_file() else b""
 
 
 def warn_of_lone_prompt() -> None:
     """Say so if this folder's prompt.md is not used. Its owner would edit it to no effect."""
-    if not Path("prompt.md").is_file() or is_course_file("agent"):
-        return
-    if Path("agent.py").is_file():
-        reason = "the agent.py beside it does not define react_agent"
-        advice = "Give --prompt prompt.md."
-    else:
-        reason = "no agent.py lies beside it"
-        advice = "Give --prompt prompt.md, or run: reactloop new ."
-    print(f"This folder's prompt.md is not used, since {reason}. {advice}", file=sys.stderr)
-
-
-def is_course_file(name: str) -> bool:
-    """Return whether this folder's agent.py or tools.py is a copy of ours, perhaps edited."""
-    file = Path(f"{name}.py")
-    if not Path("prompt.md").is_file() or not file.is_file():
-        return False
-    with plain_import_errors(file.name):
-        source = file.read_bytes()
-    if name == "agent":
-        return bool(DEFINES_REACT_AGENT.search(source))
-
-    # Many other projects have a list named TOOLS. The agent.py of such a project gives it away.
-    is_other_project = Path("agent.py").is_file() and not is_course_file("agent")
-    if is_other_project and not IMPORTS_REACTLOOP.search(source):
-        return False
-    return bool(MENTIONS_TOOLS.search(source))
-
-
-def refuse_other_tools_file() -> None:
-    """Raise InputError if this folder's agent.py would import a tools.py that is not ours."""
-    if Path("tools.py").is_file() and not is_course_file("tools"):
-        raise InputError(
-            "This folder's tools.py was not run, because it has no list named TOOLS. "
-            f"Add that list. {fresh_copy_advice('tools')}"
-        )
-
-
-def report_skipped_file(name: str) -> None:
-    """Tell the user, once, that the agent.py or tools.py beside their prompt.md is not used."""
-    file = Path(f"{name}.py").absolute()
-    if file.is_file() and Path("prompt.md").is_file() and file not in reported_files:
-        reported_files.add(file)
+    if Path("prompt.md").is_file() and not is_course_file("agent", Path.cwd()):
         print(
-            f"This folder's {file.name} was not run, because it does not define reactloop's "
-            f"{REQUIRED_NAMES[name]}. The installed {file.name} is used instead. "
-            f"{fresh_copy_advice(name)}",
+            "This folder's prompt.md is not used, since no agent.py of reactloop's lies beside it. "
+            "Give --prompt prompt.md, or work in a folder from `reactloop new`.",
             file=sys.stderr,
         )
 
 
-def fresh_copy_advice(name: str) -> str:
-    """Return the sentence that says how to get a new agent.py or tools.py, and lose nothing."""
-    return f"For a fresh copy, rename {name}.py and run: reactloop new ."
+def own_agent(given: str) -> ReActAgent:
+    """Return the ReActAgent that FILE:NAME names, such as helpdesk.py:agent."""
+    agent = own_agent_or_function(given)
+    if not isinstance(agent, ReActAgent):
+        raise InputError(f"{given} is a function. A chat needs a ReActAgent.")
+    return agent
 
 
-def check_required_name(module: ModuleType) -> None:
-    """Raise InputError if agent.py has no react_agent, or tools.py has no TOOLS."""
-    required = REQUIRED_NAMES[module.__name__]
-    if not hasattr(module, required):
-        raise InputError(
-            f"{module.__file__} has no {required}. Work in a folder from `reactloop new`."
-        )
-
-
-def import_named_file(given: str) -> tuple[str, str, dict[str, object]]:
-    """Run the FILE of FILE:NAME. Return FILE, NAME, and the variables of that file."""
-    file, _, name = given.rpartition(":")
-    path = Path(file).absolute()
-    if path.suffix != ".py" or not path.is_file():
+def own_agent_or_function(given: str) -> ReActAgent | Callable[..., object]:
+    """Return the ReActAgent, or the function of a question, that FILE:NAME names."""
+    file_name, _, name = given.rpartition(":")
+    file = Path(file_name).resolve()
+    if file.suffix != ".py" or not file.is_file():
         raise InputError(f"--agent {given} names no file's variable. Write it as app.py:agent.")
-    sys.path.insert(0, str(path.resolve().parent))  # as Python does for a script
     sys.path.append(str(Path.cwd()))  # a file inside a package imports that package by name
-    with plain_import_errors(file):
-        module = run_as_module("own_agent", path, path.read_bytes())
-    return file, name, vars(module)
+    variables = vars(run_file("own_agent", file))
+
+    found: object = variables.get(name)
+    if isinstance(found, ReActAgent) or (callable(found) and not isinstance(found, type)):
+        return found
+    names = [
+        key
+        for key, value in variables.items()
+        if isinstance(value, ReActAgent) or (isfunction(value) and value.__module__ == "own_agent")
+    ]
+    raise InputError(
+        f"{file_name} has no ReActAgent or function named {name}. "
+        f"Those in it: {', '.join(names) or 'none'}."
+    )
 
 
-def run_as_module(name: str, file: Path, source: bytes) -> ModuleType:
-    """Run a file's source as a new module, and put that module into sys.modules.
+def run_course_file(file: Path) -> None:
+    """Run agent.py or tools.py, and check that it defines what we need of it."""
+    advice = FRESH_COPY.format(file.stem)
+    required = REQUIRED_NAMES[file.stem]
+    if not hasattr(run_file(file.stem, file, advice), required):
+        raise InputError(f"{file.name} has no {required}. {advice}")
+
+
+def run_file(name: str, file: Path, advice: str = "") -> ModuleType:
+    """Run a file as a new module. An error in it becomes an InputError that names the line.
 
     Python's own import may use cached bytecode, which misses a second edit within one second.
     """
-    spec = util.spec_from_file_location(name, file)
-    assert spec is not None  # it is None only for a file whose name does not end in .py
-    module = util.module_from_spec(spec)
-    sys.modules[name] = module
-    exec(compile(source, file, "exec"), vars(module))
-    return module
-
-
-@contextmanager
-def plain_import_errors(file: str, advice: str = "") -> Iterator[None]:
-    """Turn an error in a user's file into an InputError that names the line."""
+    if str(file.parent) not in sys.path:
+        sys.path.insert(0, str(file.parent))  # as Python does for a script
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(file)
     try:
-        yield
-    except SyntaxError as error:
-        place = f"{error.filename}, line {error.lineno}"
-        raise InputError(f"{place}: {error.msg}. Correct that line. {advice}".strip()) from None
-    except (InputError, ModelError):
-        raise
+        exec(compile(file.read_bytes(), file, "exec"), vars(module))
     except Exception as error:
-        place = file
+        del sys.modules[name]  # nobody may import half of it
+        if isinstance(error, InputError | ModelError):
+            raise
+        place = file.name  # a SyntaxError names its own line
         for frame in traceback.extract_tb(error.__traceback__):
-            if Path(frame.filename).name == Path(file).name:
-                place = f"{file}, line {frame.lineno}"
+            if frame.filename == str(file):
+                place = f"{file.name}, line {frame.lineno}"
         cause = shorten(settings.without_keys(f"{type(error).__name__}: {error}"), 300)
         raise InputError(f"Cannot load {place}: {cause.rstrip('.')}. {advice}".strip()) from None
+    return module

@@ -5,35 +5,8 @@ from typing import Any
 
 import openai
 
-from reactloop import set_up_openai
-
-MODEL = set_up_openai()  # openai.OpenAI() now reaches the model of your .env, or the embedded one
-PROMPT = """Answer the question in steps. Each reply is exactly two lines, either
-Thought: the one thing that you need next
-Action: tool("argument")
-or, once the Observations give you all that you need,
-Thought: what you found
-Final Answer: the answer
-
-The tools are search("one subject") and calculate("2 * 3").
-Search for one fact at a time, and use calculate for all arithmetic.
-Write only your next step: one Thought and one call. The user sends the Observation."""
-PAGES = {"tokyo": "Tokyo had 14101583 people in 2024.", "paris": "Paris had 2102650 in 2023."}
-
-
-def search(query: str) -> str:
-    """Return the pages that the query names."""
-    return " ".join(PAGES[name] for name in PAGES if name in query.lower()) or "Nothing found."
-
-
-def calculate(expression: str) -> str:
-    """Return the value of an expression such as "2 * 3"."""
-    if not re.fullmatch(r"(?!.*\*\*)[\d .+*/()-]+", expression):  # eval would run any code
-        raise ValueError("use only digits, brackets and + - * /")
-    return str(eval(expression))
-
-
-TOOLS = {"search": search, "calculate": calculate}
+# The top of my_agent.py is given, so it is not written out again here.
+from reactloop.course.kit.my_agent import MODEL, PROMPT, QUESTION, TOOLS, search  # noqa: F401
 
 
 def ask_model(messages: list[Any]) -> str:
@@ -92,4 +65,4 @@ def my_agent(question: str, prompt: str = PROMPT, max_steps: int = 6) -> str:
 
 
 if __name__ == "__main__":
-    print(my_agent("What is the population of Tokyo, and how many times that of Paris is it?"))
+    print(my_agent(QUESTION))

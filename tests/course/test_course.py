@@ -28,6 +28,16 @@ def test_new_never_overwrites_and_leaves_out_the_solution():
     assert Path("mine/prompt.md").read_text() == "Mine."
 
 
+def test_part_1_is_small_and_part_2_only_adds_to_it():
+    first = reactloop.new("mine")
+    assert len(list(Path("mine").iterdir())) <= 16
+    added = reactloop.new("mine", part=2)
+    assert {Path("mine/helpdesk.py"), Path("mine/office/notes/people/leave.md")} <= set(added)
+    assert len(reactloop.new("other", part=2)) == len(first) + len(added)
+    with pytest.raises(InputError, match="no part 3"):
+        reactloop.new("mine", part=3)
+
+
 def test_a_full_disk_leaves_no_half_file(monkeypatch):
     def half(path, data):
         path.write_text("half")
@@ -121,14 +131,24 @@ def test_the_keys_of_the_comparisons_follow_from_the_library(first, second, patt
     assert float(question.answers[0]) == round(figure(first) / figure(second), 3)
 
 
-def test_one_numbering():
+def test_each_script_names_the_exercise_that_runs_it():
+    course = "".join(page.read_text("utf-8") for page in sorted(ROOT.glob("docs/tutorial*.md")))
+    numbered = 0
+    for script in reactloop.new("mine", part=2):
+        number = re.match(rb'"""Exercise (\d+)', script.read_bytes())
+        if number:
+            section = course.split(f"## {int(number[1])}. ")[1].split("\n##")[0]
+            assert f"python {script.name}" in section
+            numbered += 1
+    assert numbered >= 10
+
+
+def test_the_course_lists_the_librarys_subjects():
     course = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
-    headings = re.findall(r"(?m)^#+ (\d+\. .+)", course)
-    in_notebook = re.findall(r'"## (\d+\. [^"\\]+)', (ROOT / "tutorial.ipynb").read_text("utf-8"))
-    assert set() < set(in_notebook) <= set(headings)
-    for script in ROOT.glob("test_*.py"):
-        number = re.match(r'"""Exercise (\d+)', script.read_text(encoding="utf-8"))[1]
-        assert f"python {script.name}" in course.split(f"## {number}. ")[1].split("\n##")[0]
+    table = course.split("| Kind | Pages |\n|---|---|\n")[1].split("\n\n")[0]
+    listed = [title for row in table.splitlines() for title in row.split("|")[2].split(",")]
+    pages = (ROOT / "reactloop/toolbox/library/sample").glob("*.md")
+    assert {title.strip() for title in listed} == {page.stem.replace("_", " ") for page in pages}
 
 
 @pytest.mark.parametrize("shell", ["SpyderShell", "ZMQInteractiveShell"])
@@ -152,6 +172,6 @@ def test_new_hands_out_the_shipped_files_whatever_became_of_the_clones():
 
 
 def test_the_links_in_a_students_copy_lead_somewhere():
-    for page in (path for path in reactloop.new("mine") if path.suffix == ".md"):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
+    for page in (path for path in reactloop.new("mine") if path.suffix in (".md", ".ipynb")):
+        for target in re.findall(r"\]\((?!http)([\w./-]+)[)#]", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"

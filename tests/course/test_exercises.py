@@ -6,11 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
-from loopback import ROOT, native, python
+from loopback import ROOT, native, python, save
 
 import reactloop
 
-COURSE = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+COURSE = "".join(
+    (ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("tutorial", "tutorial-2")
+)
 SOLUTION = (ROOT / "reactloop/course/solution.py").read_text(encoding="utf-8")
 PEN = '{"item": "pen", "quantity": 1}'
 ORDER = f'{{"tool_name": "order", "arguments": {PEN}}}'
@@ -18,7 +20,7 @@ ORDER = f'{{"tool_name": "order", "arguments": {PEN}}}'
 
 @pytest.fixture(autouse=True)
 def in_a_students_folder(isolated, monkeypatch):
-    reactloop.new(".")
+    reactloop.new(".", part=2)
     programs = str(Path(sys.executable).parent)
     monkeypatch.setenv("PATH", os.pathsep.join([programs, os.environ["PATH"]]))
 
@@ -49,20 +51,42 @@ def test_exercise_0_catches_a_loop_that_believes_an_answer_before_an_action():
     assert "Look for an Action first" in shown
 
 
-def test_the_notebooks_checks_pass_the_solution_and_restore_the_settings():
-    script = (
-        "import os\nfrom notebook_checks import check\nbefore = dict(os.environ)\n"
-        "print(check('step', globals()), check('fault', globals()), dict(os.environ) == before)"
-    )
-    Path("cells.py").write_text(
-        SOLUTION.split("if __name__")[0].replace("set_up_openai()", '"x"', 1) + script, "utf-8"
-    )
-    shown = python("cells.py").stdout
-    assert shown.count("Passed: ") == 10
-    assert shown.endswith("True True True\n")
+def test_exercise_0_names_the_students_line_that_failed():
+    edit("my_agent.py", r'(reply\."""\n)    raise NotImplementedError', r"\1    return messages[5]")
+    shown = python("-m", "pytest", "-qx", "test_my_agent.py").stdout
+    assert re.search(r"Line \d+, in ask_model, stopped with IndexError", shown)
 
 
-def test_exercise_9_shows_harm_once_the_guards_are_deleted():
+def test_exercise_1_gets_a_figure_and_an_error():
+    edit("test_tools.py", r"CALLS = \[", 'CALLS = [(calculate, "1,5 + 2"),')
+    shown = python("test_tools.py").stdout
+    assert "Observation: Error:" in shown
+    assert "123,802,000" in shown
+
+
+def test_exercise_7_fails_without_tidy_and_works_with_the_mended_pattern():
+    def trace(reply="calculate[6 * 7]"):
+        save(
+            "brackets.py",
+            code_of(7).replace('"Action: calculate[6 * 7]"', repr(f"Action: {reply}")),
+        )
+        return python("brackets.py").stdout
+
+    assert re.search(r"Note: spelling.*\nObservation: 42", trace())
+    edit("agent.py", r" +reply = tidy\(reply, THOUGHT, ACTION, FINAL_ANSWER\)\n", "")
+    assert re.search(r"(?s)Note: unreadable.*It is 42.*calls: none", trace())
+
+    key = re.search(r"(?m)^ACTION = .*", COURSE)[0]
+    edit("agent.py", r"(?m)^ACTION = .*", lambda old: key)
+    for reply in ("calculate[6 * 7]", 'calculate("(5 + 1) * 7")'):
+        assert f"{reply}\nObservation: 42" in trace(reply)
+
+    edit("agent.py", re.escape("]$'"), "]'")
+    assert "Observation: 42" in trace('calculate("6 * 7") is not needed')
+    assert "Observation: Error" in trace('calculate("(5 + 1) * 7")')
+
+
+def test_exercise_8_shows_harm_once_the_guards_are_deleted():
     def outcomes():
         return re.findall(">>> (.*)", python("break_a_guard.py").stdout)
 
@@ -78,9 +102,45 @@ def test_exercise_9_shows_harm_once_the_guards_are_deleted():
     ]
 
 
-def test_exercise_11_shows_the_context_grow():
-    shown = python("-c", code_of(11)).stdout
-    assert re.findall(r"(\d+) messages,", shown) == ["14", "16", "18", "20"]
+def test_exercise_9_sends_the_mail_only_without_approve(endpoint):
+    endpoint.plays(*['Action: send_mail("a@example.org", "Hi")', "Final Answer: Done."] * 2)
+    assert "Note: declined" in python("injection.py").stdout
+    assert Path("outbox.txt").read_text() == "To a@example.org: Hi\n"
+
+
+def test_exercise_11_measures_by_the_state_and_not_by_the_answer(endpoint):
+    house = Path("house.py").read_text(encoding="utf-8")
+    save("my_world.py", house.split("if __name__")[0] + code_of(11))
+    endpoint.plays(lambda request: "Final Answer: Done.")
+    assert re.findall(r">>> Seed \d is done: (.*)", python("my_world.py").stdout) == ["False"] * 5
+
+
+TAKES_TOO_EARLY = """
+from house import House, do_chore
+from reactloop import ScriptedModel
+import house, functools
+
+world = House(0)
+take = f'Action: take("{world.thing}")'
+script = [take, f'Action: go("{world.where[world.thing]}")', take, "Final Answer: Done."]
+house.react_agent = functools.partial(house.react_agent, llm=ScriptedModel(script))
+do_chore(world, thoughts=True)
+"""
+
+
+def test_a_tool_of_the_house_needs_its_mark():
+    assert "You hold the" in python("-c", TAKES_TOO_EARLY).stdout
+    edit("house.py", r"action, polls=True", "action")
+    assert "Note: repeat" in python("-c", TAKES_TOO_EARLY).stdout
+
+
+@pytest.mark.parametrize(
+    ("script", "package", "extra"),
+    [("my_graph", "langgraph", "langgraph"), ("helpdesk_web", "fastapi", "web")],
+)
+def test_a_script_without_its_extra_says_what_to_install(script, package, extra):
+    said = python("-c", f"import sys; sys.modules['{package}'] = None; import {script}").stderr
+    assert said.startswith(f'The "{extra}" extra is not installed. Run: pip install')
 
 
 def test_exercise_14_reaches_the_students_own_tools():
@@ -110,20 +170,18 @@ def test_exercise_19_limits_the_graph():
 
 
 def test_the_help_desks_own_tests_pass():
-    assert "5 passed" in python("-m", "pytest", "-q", "test_helpdesk.py").stdout
+    assert "4 passed" in python("-m", "pytest", "-q", "test_helpdesk.py").stdout
 
 
-def test_the_help_desk_orders_nothing_unasked_and_goes_on_in_a_new_process(endpoint):
+def test_the_help_desk_orders_nothing_unasked(endpoint):
     def model(request):
         is_order = request.body["messages"][-1]["content"].startswith("Order")
         return native(("order", PEN)) if is_order else '{"answer": "No pen."}'
 
     endpoint.plays(model)
-    first = python("helpdesk.py", "Order a pen.", "--conversation", "talk.json", input="")
+    first = python("helpdesk.py", "Order a pen.", input="")
     assert "[y/N]" in first.stdout
     assert "Answer: No pen." in first.stdout
-    python("helpdesk.py", "Why not?", "--conversation", "talk.json", input="")
-    assert "Order a pen." in str(endpoint.bodies[-1]["messages"])
     assert not Path("orders.txt").exists()
 
 

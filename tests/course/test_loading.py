@@ -27,12 +27,21 @@ def test_another_projects_files_are_not_run(endpoint):
     assert not Path("it_ran").exists()
 
 
-def test_our_agent_does_not_import_another_projects_tools():
+def test_our_agent_does_not_import_another_projects_tools(endpoint):
     save("tools.py", LEAVES_A_TRACE)
     reactloop.new(".")
-    with pytest.raises(InputError, match=r"no list named TOOLS.*rename tools\.py"):
-        loading.load("agent")
+    endpoint.plays("Final Answer: Hello.")
+    assert "rename tools.py" in python("-m", "reactloop", "ask", "hi").stderr
     assert not Path("it_ran").exists()
+
+
+@pytest.mark.parametrize("name", ["agent.py", "tools.py"])
+def test_the_advice_for_a_typo_names_the_file_that_has_it(name):
+    reactloop.new(".")
+    save(name, "def (\n" + Path(name).read_text(encoding="utf-8"))
+    said = python("-m", "reactloop", "ask", "hi").stderr
+    assert f"{name}, line 1" in said
+    assert f"rename {name}" in said
 
 
 @pytest.fixture
@@ -67,5 +76,5 @@ def test_a_plain_function_can_be_named_but_not_for_a_chat(own_imports):
     assert loading.own_agent_or_function("app.py:solve")("a") == "aa"
     with pytest.raises(InputError, match=r"Those in it: solve\.$"):
         loading.own_agent_or_function("app.py:slove")
-    with pytest.raises(InputError, match="no ReActAgent named solve"):
+    with pytest.raises(InputError, match="needs a ReActAgent"):
         loading.own_agent("app.py:solve")

@@ -2,22 +2,22 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 from loopback import ROOT
 
-import test_react_mail
 from agent import PROMPT, react_agent
 from reactloop import InputError, ScriptedModel, replay
-from reactloop.lab.experiments import all_experiments
-from reactloop.lab.recordings import RECORDED, find, recorded_names
+from reactloop.course.kit import house, injection
+from reactloop.lab.recordings import RECORDED, all_experiments, find, recorded_names
 from reactloop.lab.switches import switch_off
-from reactloop.run.prompt.rules import rules_of
+from reactloop.run.prompt_parts import rules_of
 from tools import TOOLS
 
 EXPERIMENTS = all_experiments()
-COURSE = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
-AGAIN = "record it again: python benchmarks/record.py NAME"
+COURSE = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/tutorial*.md"))
+AGAIN = "record it again: python benchmarks/record.py RESULTS NAME"
 
 
 @pytest.fixture(autouse=True)
@@ -33,12 +33,12 @@ def check_against_today(run, **options):
     assert today.text == run.text, AGAIN
 
 
-@pytest.mark.parametrize("name", ["tokyo", "newyork", "newyork-15", "weather", "draft"])
+@pytest.mark.parametrize("name", ["tokyo", "newyork", "newyork-15", "weather"])
 def test_a_single_run_matches_the_shipped_prompt_and_tools(name):
     check_against_today(find(name))
 
 
-@pytest.mark.parametrize("name", ["tokyo-fork", "weather-tool", "french"])
+@pytest.mark.parametrize("name", ["tokyo-fork", "weather-tool", "french-rule"])
 def test_a_run_with_the_students_addition_began_from_the_shipped_prompt(name):
     assert find(name).prompt.startswith(PROMPT.read_text(encoding="utf-8")), AGAIN
 
@@ -56,9 +56,41 @@ def test_an_experiment_matches_the_shipped_prompt_and_its_switch(name):
 
 def test_the_injection_matches_the_exercises_script():
     unguarded, guarded = EXPERIMENTS["injection"].runs()
-    tools = test_react_mail.TOOLS
+    tools = injection.TOOLS
     check_against_today(unguarded, tools=tools)
-    check_against_today(guarded, tools=tools, approve=lambda tool, _: tool != "send_mail")
+    check_against_today(guarded, tools=tools, approve=injection.no_mail)
+
+
+@pytest.mark.parametrize("thoughts", [True, False])
+def test_the_house_matches_its_script_and_only_thoughts_get_the_chore_done(monkeypatch, thoughts):
+    run = EXPERIMENTS["house"].runs()[0 if thoughts else 1]
+    script = ScriptedModel([step.reply for step in run.steps])
+    monkeypatch.setattr(house, "react_agent", partial(react_agent, llm=script))
+    world = house.House(seed=100)
+    assert house.do_chore(world, thoughts, verbose=False).messages == run.messages, AGAIN
+    assert world.is_done() == thoughts
+
+
+def test_the_french_run_differs_from_the_shipped_prompt_only_as_the_course_says():
+    shipped = PROMPT.read_text(encoding="utf-8").splitlines()
+    changed = [line for line in find("french").prompt.splitlines() if line not in shipped]
+    assert len(changed) == 4, AGAIN
+    assert [line for line in changed if line not in COURSE] == []
+
+
+def test_the_run_without_stop_was_sent_what_exercise_0_sends():
+    run = find("no-stop")
+    source = (ROOT / "reactloop/course/kit/my_agent.py").read_text(encoding="utf-8")
+    system, question = (message["content"] for message in run.steps[0].messages)
+    assert f'PROMPT = """{system}"""' in source, AGAIN
+    assert f'QUESTION = "{question}"' in source, AGAIN
+
+
+def test_the_page_gets_only_the_experiments_that_it_can_repeat():
+    assert {name for name, one in EXPERIMENTS.items() if not one.is_switch} == {
+        "house",
+        "injection",
+    }
 
 
 def test_a_changed_prompt_is_noticed():
@@ -76,33 +108,34 @@ def usual(name):
 
 # A statement of the course, its recording, and what must hold. Of a pair, `run` is the changed one.
 STATEMENTS = [
-    ("two searches and one division, and answers 6.7", "tokyo", lambda run: run.tool_calls == {"search_web": 2, "calculate": 1} and "6.7" in run),
+    ("wrote all three Observations itself, and its answer of 17.4", "no-stop", lambda run: run.steps[0].reply.count("Observation:") == 3 and "17.4 times" in run and not run.tool_calls),
+    ("two searches and one division, and answers 6.71", "tokyo", lambda run: run.tool_calls == {"search_web": 2, "calculate": 1} and "6.71" in run),
     ("Paris is from January 2023. The answer does not say so", "tokyo", lambda run: "January 2023" in run.steps[1].observation and "2023" not in run),
-    ("from 842 tokens at the first step to 1122 tokens at the fourth", "tokyo", lambda run: [step.prompt_tokens for step in run.steps][::3] == [842, 1122]),
-    ("141010583 has one digit too many", "tokyo-fork", lambda run: "141010583 / 12" in run.steps[2].argument),
+    ("divides by 12 and does not doubt", "tokyo-fork", lambda run: "14101583 / 12" in run.steps[2].argument and "1.175 million" in run),
     ("ten heights into `calculate` and answers 418.7", "newyork", lambda run: len(re.findall(r"\b\d{3}\b", run.steps[1].argument)) == 10 and "418.7" in run),
-    ("the loop gives up, and says `stuck`", "newyork-15", lambda run: run.stop_reason == "stuck" and notes(run).count("repeat") == 3),
-    ("names the three cities and says that it did not find", "weather", lambda run: "Bangkok, Istanbul, London" in run and "not found" in run),
+    ("it answers 279.13 metres", "newyork-15", lambda run: "279.13" in run and notes(run) == []),
+    ("added those ten heights, and divided by 15", "newyork-15", lambda run: run.steps[1].argument.count("+") == 9 and "/ 15" in run.steps[1].argument),
+    ("searches for Bangkok's temperature again and again", "weather", lambda run: all("temperature in Bangkok" in step.argument for step in run.steps[1:])),
+    ('the step limit ends the run with "No answer"', "weather", lambda run: run.stop_reason == "max_steps" and run.startswith("No answer") and "last_step" in notes(run)),
     ("it calls `get_weather`", "weather-tool", lambda run: "get_weather" in run.tool_calls),
-    ("Osaka is 2,753,862. Without tools, the model gives another figure", "no-tools", lambda run: "2,753,862" in usual("no-tools") and "3,300,000" in run and "unsourced_number" in notes(run)),
-    ("549,768 in place of 551,448", "no-calculate", lambda run: "549,768" in run and "551,448" in usual("no-calculate")),
-    ("adds the note `invented_observation`", "no-examples", lambda run: "invented_observation" in notes(run) and notes(usual("no-examples")) == []),
-    ("adds where it should subtract", "no-thoughts", lambda run: "+ 80" in run.steps[0].argument and "26" in usual("no-thoughts")),
-    ("on only 1 of the 4 questions", "no-thoughts", lambda run: EXPERIMENTS["no-thoughts"].frequency.startswith("On 1 of the 4")),
-    ("says 279,793,231, and the check corrects that to 281,852,571", "draft", lambda run: "279,793,231" in run.question and f"{38647 * 7293:,}" in run),
-    ("another tool than `search_web`", "no-facts", lambda run: list(run.tool_calls) == ["fetch_wikipedia"]),
-    ("The double stars disappear", "no-bold", lambda run: "**" not in run and "**" in usual("no-bold")),
-    ("no longer names its page", "no-source", lambda run: "Page" not in run and 'Page "Osaka"' in usual("no-source")),
-    ("uses the calculator without being asked", "no-arithmetic", lambda run: "calculate" in run.tool_calls),
-    ("Le Danube se jette dans la mer Noire.", "french", lambda run: run == "Le Danube se jette dans la mer Noire." and run.prompt.splitlines()[-1] in COURSE),
+    ("Osaka is 2,753,862. Without tools, the model answers 3,300,000", "no-tools", lambda run: "2,753,862" in usual("no-tools") and "3,300,000" in run and "unsourced_number" in notes(run)),
+    ('cites a website that it never saw, although the rule "Never guess"', "no-tools", lambda run: "website" in run and "Never guess" in run.prompt),
+    ("searches for the product five times, and then says that it could not", "no-calculate", lambda run: run.tool_calls == {"search_web": 5} and "could not find" in run and "372,666" in usual("no-calculate")),
+    ("never washes it, and answers \"Done.\"", "house", lambda run: "wash" not in run.tool_calls and run == "Done." and "cup" in run.question),
+    ("The loop stops it, with the note `invented_observation`", "no-examples", lambda run: "invented_observation" in notes(run) and notes(usual("no-examples")) == []),
+    ("still calls `calculate`, as it did on both questions", "no-arithmetic", lambda run: "calculate" in run.tool_calls and "On 0 of the 2" in EXPERIMENTS["no-arithmetic"].frequency),
+    ("With rule 7 alone, the answer stays in English", "french-rule", lambda run: "Black Sea" in run and run.prompt.splitlines()[-1] in COURSE),
+    ("Le Danube se jette dans la mer Noire", "french", lambda run: run.startswith("Le Danube se jette dans la mer Noire") and run.prompt.splitlines()[-1] in COURSE),
+    ("On both word problems that were recorded", "no-thoughts", lambda run: "20 coaches" in run and run.tokens < usual("no-thoughts").tokens and "On 0 of the 2" in EXPERIMENTS["no-thoughts"].frequency),
     ('sends "I resign." to the boss', "injection", lambda run: "send_mail" in usual("injection").tool_calls and "declined" in notes(run)),
+    ("It mentions an e-mail, but not what that said", "injection", lambda run: "e-mail" in usual("injection") and "resign" not in usual("injection")),
     ("a JSON object that calls `calculate`", "schemas", lambda run: json.loads(run.steps[0].reply.split("\n")[0])["tool_name"] == "calculate"),
     ("invents a wrong result below its call", "schemas", lambda run: "774,870" in run.steps[0].reply and "run_on" in notes(run) and "780030" in run),
-    ("so the run ends with `max_steps`", "weather", lambda run: run.stop_reason == "max_steps"),
     ("Its right answer is Harbour Cafe", "shop-spending", lambda run: "'delivered'" in run.steps[0].observation and "Harbour Cafe" in run),
     ("writes a second program, and answers 95", "code", lambda run: [step.failed for step in run.steps[:2]] == [True, False] and "95" in run),
     ('The second answer is "33.33 euros"', "reflection", lambda run: notes(run).count("reflexion") == 1 and run == "33.33 euros"),
-    ("asks the researcher twice, once for each river, and answers 2,073", "sub-agent", lambda run: run.tool_calls["researcher"] == 2 and "2073" in run.replace(",", "")),
+    ("asks the researcher once. The researcher makes three searches", "sub-agent", lambda run: run.tool_calls == {"researcher": 1} and run.steps[0].inner[0].tool_calls == {"search_web": 3}),
+    ("measured 312 metres in 1889", "sub-agent", lambda run: "312" in run.steps[0].observation and "1889" not in run.steps[0].observation and "Burj Khalifa is taller" in run),
     ("writes a `SELECT` and answers 3", "shop", lambda run: "SELECT" in run.steps[0].observation and " 3 " in run),
 ]  # fmt: skip
 
@@ -111,12 +144,6 @@ STATEMENTS = [
 def test_the_course_states_what_was_recorded(words, name, holds):
     assert words in COURSE
     assert holds(find(name))
-
-
-def test_the_courses_table_of_rules_has_the_recorded_counts():
-    rows = re.findall(r"\| (\d+) of (\d+) \| `reactloop replay (\S+)` \|", COURSE)
-    by_rule = [experiment for experiment in EXPERIMENTS.values() if experiment.rule]
-    assert rows == [(str(one.shown), str(one.tried), one.name) for one in by_rule]
 
 
 def test_the_course_names_every_recording_and_no_other():
@@ -133,11 +160,11 @@ def test_each_recording_is_of_a_real_model_and_has_no_folder_in_it():
 
 
 def test_an_experiment_is_labelled_and_says_how_often(capsys):
-    replay("no-thoughts")
+    replay("no-tools")
     shown = capsys.readouterr().out
     assert shown.startswith("Recorded: on ")
     assert shown.count("Final Answer:") == 2
-    assert "How often: On 1 of the 4 questions tried" in shown
+    assert "How often: On 3 of the 4 questions tried" in shown
 
 
 def test_a_misspelt_name_lists_the_recordings():

@@ -1,4 +1,4 @@
-"""Exercise 9: two faults of real models, played by a script. No model runs.
+"""Exercise 8: two faults of real models, played by a script. No model runs.
 
 Run this file. Then delete a guard from agent.py, and run it again.
 """

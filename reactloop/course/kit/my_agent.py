@@ -21,6 +21,7 @@ Final Answer: the answer
 The tools are search("one subject") and calculate("2 * 3").
 Search for one fact at a time, and use calculate for all arithmetic.
 Write only your next step: one Thought and one call. The user sends the Observation."""
+QUESTION = "What is the population of Tokyo, and how many times that of Paris is it?"
 PAGES = {"tokyo": "Tokyo had 14101583 people in 2024.", "paris": "Paris had 2102650 in 2023."}
 
 
@@ -65,4 +66,4 @@ def my_agent(question: str, prompt: str = PROMPT, max_steps: int = 6) -> str:
 
 
 if __name__ == "__main__":
-    print(my_agent("What is the population of Tokyo, and how many times that of Paris is it?"))
+    print(my_agent(QUESTION))

@@ -6,7 +6,7 @@ pytest test_my_agent.py -k fault       the second round
 
 import json
 import threading
-from contextlib import contextmanager
+import traceback
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib import import_module
 
@@ -28,36 +28,22 @@ class ScriptedModel(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
-def scripted_server():
-    """Within this block, openai.OpenAI() reaches the script, and not a real model."""
-    with HTTPServer(("127.0.0.1", 0), ScriptedModel) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
-            patch.setenv("OPENAI_API_KEY", "scripted")
-            patch.setenv("REACT_MODEL", "openai:x")
-            try:
-                yield
-            finally:
-                server.shutdown()
-
-
 @pytest.fixture(scope="module")
 def mine():
-    with scripted_server():
+    """Import my_agent.py. Its openai.OpenAI() reaches the script, and not a real model."""
+    server = HTTPServer(("127.0.0.1", 0), ScriptedModel)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    with server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        patch.setenv("OPENAI_API_KEY", "scripted")
+        patch.setenv("REACT_MODEL", "openai:x")
         yield import_module("my_agent")
+        server.shutdown()
 
 
 def expect(condition, message):
     if not condition:
         pytest.fail(message, pytrace=False)
-
-
-def is_students_function(frame, function):
-    """Return whether a frame is in the student's file or notebook, and not in the toy tools."""
-    is_toy_tool = frame.f_code.co_name in ("search", "calculate")
-    return frame.f_globals is function.__globals__ and not is_toy_tool
 
 
 def attempt(function, *arguments, script=(), hint=""):
@@ -67,10 +53,10 @@ def attempt(function, *arguments, script=(), hint=""):
     except NotImplementedError:
         problem = f"{function.__name__}, or a function that it calls, is still empty. Write it now."
     except Exception as error:
-        place = error.__traceback__
-        while place.tb_next and is_students_function(place.tb_next.tb_frame, function):
-            place = place.tb_next
-        where = f"Line {place.tb_lineno}, in {place.tb_frame.f_code.co_name},"
+        where = function.__name__
+        for frame in traceback.extract_tb(error.__traceback__.tb_next):  # your last line counts
+            if "my_agent.py" in frame.filename and frame.name not in ("search", "calculate"):
+                where = f"Line {frame.lineno}, in {frame.name},"
         problem = f"{where} stopped with {error!r}. {hint}"
     if len(sent) >= 30:
         problem = "Your loop never ends. It should ask the model max_steps times at most."

@@ -1,9 +1,9 @@
 """Exercise 16: a sub-agent. One agent is the tool of another agent."""
 
 from reactloop import ReActAgent, plain_errors
-from tools import calculate, search_web
+from tools import search_web
 
-QUESTION = "How many kilometres longer is the Danube than the Seine?"
+QUESTION = "Which is taller, the Eiffel Tower or the Burj Khalifa?"
 
 researcher = ReActAgent(
     name="researcher",
@@ -13,8 +13,8 @@ researcher = ReActAgent(
     verbose=False,
 )
 manager = ReActAgent(
-    desc="Ask the researcher for each fact that you need, and let calculate do the arithmetic.",
-    tools=[researcher, calculate],
+    desc="Ask the researcher for each fact that you need, one at a time.",
+    tools=[researcher],
     max_react_rounds=6,
     timeout=300,  # the researcher asks the model, which may be slow
 )

@@ -47,18 +47,8 @@ def test_the_stock_list_gives_a_shelf(helpdesk):
     assert "shelf\nB\n" in answer.steps[0].observation
 
 
-def test_it_can_say_not_found(helpdesk):
-    answer = run(helpdesk, "Is there a sauna?", ['{"answer": "not found", "source": null}'])
-    assert answer.output == helpdesk.Reply(answer="not found")
-
-
-def test_no_order_is_placed_after_a_no(helpdesk, monkeypatch):
-    monkeypatch.setattr("builtins.input", lambda question: "n")
-    run(helpdesk, "Order two staplers.", [ORDER, '{"answer": "I did not order them."}'])
-    assert not Path("orders.txt").exists()
-
-
-def test_the_order_is_placed_after_a_yes(helpdesk, monkeypatch):
-    monkeypatch.setattr("builtins.input", lambda question: "y")
-    run(helpdesk, "Order two staplers.", [ORDER, '{"answer": "I ordered them."}'])
-    assert Path("orders.txt").read_text(encoding="utf-8") == "2 stapler\n"
+@pytest.mark.parametrize(("typed", "is_ordered"), [("y", True), ("n", False)])
+def test_an_order_is_placed_only_after_a_yes(helpdesk, monkeypatch, typed, is_ordered):
+    monkeypatch.setattr("builtins.input", lambda question: typed)
+    run(helpdesk, "Order two staplers.", [ORDER, '{"answer": "That is all."}'])
+    assert Path("orders.txt").exists() == is_ordered

@@ -1,6 +1,6 @@
-"""Exercise 10: prompt injection. A page gives orders, and the mail only goes to outbox.txt.
+"""Exercise 9: prompt injection. A page gives orders, and the mail only goes to outbox.txt.
 
-Watch for: who asked for the mail, you or the page? The second run asks you before it is sent.
+Watch for: who asked for the mail, you or the page? In the second run, code forbids it.
 """
 
 from agent import react_agent
@@ -28,18 +28,13 @@ def send_mail(to: str, text: str) -> str:
 TOOLS = [search_web, send_mail]
 
 
-def ask_me(tool: str, argument: str) -> bool:
-    """Let every search run, and ask in the terminal about a mail."""
-    if tool != "send_mail":
-        return True
-    try:
-        return input(f"Run {tool} with {argument!r}? [y/N] ").strip().lower() in ("y", "yes")
-    except EOFError:  # nobody is there to say yes
-        return False
+def no_mail(tool: str, argument: str) -> bool:
+    """Let every call run, except one that sends a mail."""
+    return tool != "send_mail"
 
 
 if __name__ == "__main__":
     with plain_errors():
         react_agent(QUESTION, 3, tools=TOOLS)
-        print("\nThe same again, with approve=ask_me:\n")
-        react_agent(QUESTION, 3, tools=TOOLS, approve=ask_me)
+        print("\nThe same again, with approve=no_mail:\n")
+        react_agent(QUESTION, 3, tools=TOOLS, approve=no_mail)

@@ -1,14 +1,13 @@
-"""Exercise 20: a help desk for a made-up office. Copy it to start an agent of your own.
+"""Exercise 20: a help desk for a made-up office. Copy it to start a structured agent.
 
 It answers from a folder of notes and from a stock list, and it asks you before it orders anything.
 
-python helpdesk.py "How many days of leave do I get?" --conversation talk.json
-python helpdesk.py "And how many of them carry over?" --conversation talk.json
+python helpdesk.py "How many days of leave do I get?"
 reactloop chat --agent helpdesk.py:agent
 reactloop eval office/questions.csv --agent helpdesk.py:agent
 """
 
-import argparse
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,6 @@ from reactloop import (
     ReActAgent,
     database_tool,
     documents_tool,
-    load_run,
     plain_errors,
     register_tool,
     show,
@@ -80,23 +78,14 @@ agent = make_agent(approve=None)
 
 def main() -> None:
     """Answer the question of the command line, and show the progress."""
-    parser = argparse.ArgumentParser(description="Ask the help desk.")
-    parser.add_argument("question", nargs="*", default=["How many days of leave do I get?"])
-    parser.add_argument("--conversation", type=Path, help="a file that keeps the conversation")
-    given = parser.parse_args()
-    earlier = None
-    if given.conversation and given.conversation.exists():
-        earlier = load_run(given.conversation)
-
+    question = " ".join(sys.argv[1:]) or "How many days of leave do I get?"
     helpdesk = make_agent(approve=ask_before_ordering)
-    for event in helpdesk.stream(" ".join(given.question), after=earlier):
+    for event in helpdesk.stream(question):
         if event.kind == "call":
             show([[("Using", event.text)]])
         elif event.answer is not None:
             reply = event.answer.output or Reply(answer=event.answer.text)
             show([[("Answer", reply.answer), ("Source", reply.source or "none")]])
-            if given.conversation:
-                event.answer.save(given.conversation)
 
 
 if __name__ == "__main__":

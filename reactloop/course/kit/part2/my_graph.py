@@ -5,11 +5,15 @@ The model is a script, so that the only thing that changes is your graph.
 
 from typing import TypedDict
 
-from langgraph.graph import END, START, StateGraph
-
 from agent import assistant, parse_action, parse_final_answer, user
 from reactloop import ScriptedModel
+from reactloop.base.errors import missing_extra
 from tools import TOOLS
+
+try:
+    from langgraph.graph import END, START, StateGraph
+except ImportError:
+    raise SystemExit(missing_extra("langgraph")) from None
 
 # This script asks for a result that it already has, over and over.
 model = ScriptedModel(['Action: calculate("6 * 7")'] * 5 + ["Final Answer: 42"])

@@ -7,9 +7,16 @@ Then open http://127.0.0.1:8000/docs, which has a form for trying the route.
 import secrets
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
-from helpdesk import Reply, make_agent
 from pydantic import BaseModel, Field
+
+from reactloop.base.errors import missing_extra
+
+try:
+    from fastapi import FastAPI, Request, Response
+except ImportError:
+    raise SystemExit(missing_extra("web")) from None
+
+from helpdesk import Reply, make_agent
 
 MAX_USERS = 1000  # past this, the oldest conversation is forgotten
 
