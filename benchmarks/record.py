@@ -12,7 +12,6 @@ The tests then say which statements of the course are no longer true.
 import argparse
 import json
 import os
-import re
 import tempfile
 from collections.abc import Callable
 from contextlib import chdir
@@ -39,14 +38,8 @@ from tools import TOOLS, execute_python
 
 DANUBE = "Which sea does the Danube flow into?"
 FRENCH = (
-    "7. Language: the user reads only French. Always write the Final Answer as a French "
-    "sentence, like this: La réponse est douze.\n"
+    '7. French: always begin the Final Answer with "En français :", and then answer in French.\n'
 )
-FRENCH_ANSWERS = [
-    "Lundi, vous pouvez visiter le jardin, mais pas le café.",
-    "Oak Hill School a ouvert en 1964.",
-    "Cela fait 20 000 mégabits, et dix minutes suffisent.",
-]
 EXACT_FACTS = {
     "How many people lived in the city of Osaka in March 2021?": "2753862",
     "What was the registered population of Madrid at the start of 2025?": "3527924",
@@ -271,16 +264,6 @@ def first_reply_without_stop() -> Answer:
         return run.end(reply, "max_steps")
 
 
-def french_prompt() -> str:
-    """Return the prompt with the rule for French, and with its examples' answers in French."""
-    instructions, *examples = PROMPT.read_text("utf-8").split("## Example")
-    for number, answer in enumerate(FRENCH_ANSWERS):
-        examples[number] = re.sub(
-            r"(?m)^Final Answer: .*", f"Final Answer: {answer}", examples[number]
-        )
-    return "## Example".join([instructions, *examples]) + FRENCH
-
-
 def get_weather(city: str) -> str:
     """Give the current weather in a city."""
     return f"{city}: 17 degrees and cloudy (made up)"
@@ -298,8 +281,7 @@ SINGLE_RUNS: dict[str, Callable[[], Answer]] = {
     "newyork": lambda: react_agent(test_react_NewYork.QUESTION),
     "newyork-15": lambda: react_agent(test_react_NewYork.QUESTION.replace("10", "15")),
     "weather": lambda: react_agent(test_react_weather.QUESTION),
-    "french-rule": lambda: react_agent(DANUBE, prompt=PROMPT.read_text("utf-8") + FRENCH),
-    "french": lambda: react_agent(DANUBE, prompt=french_prompt()),
+    "french": lambda: react_agent(DANUBE, prompt=PROMPT.read_text("utf-8") + FRENCH),
     "weather-tool": lambda: react_agent(
         "What is the weather in Oslo?", tools=[get_weather, *TOOLS]
     ),

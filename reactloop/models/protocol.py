@@ -11,7 +11,10 @@ PROMPT_HEADER = "X-Prompt-Messages"
 
 
 class Model:
-    """The base class of every model."""
+    """The base class of every model.
+
+    choosing.py picks the subclass. The usual one is CompatibleModel, in hosted/compatible.py.
+    """
 
     name = ""
     address = ""  # of its server, or of its file

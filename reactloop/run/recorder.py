@@ -50,7 +50,7 @@ __all__ = ["OnStep", "Run", "Tools"]
 Tools = Iterable[Any] | None  # functions, registered names, agents
 
 MAX_QUESTION_CHARS = 200_000
-ADVICE = {"repeat": ". If its tool may be called again and again, register it with polls=True"}
+ADVICE = {"repeat": ". If a second call can do no harm, register its tool with polls=True"}
 NO_ANSWER = {
     "max_steps": "No answer: the step limit was reached.",
     "max_seconds": "No answer: the time limit was reached.",

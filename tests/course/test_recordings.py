@@ -38,7 +38,7 @@ def test_a_single_run_matches_the_shipped_prompt_and_tools(name):
     check_against_today(find(name))
 
 
-@pytest.mark.parametrize("name", ["tokyo-fork", "weather-tool", "french-rule"])
+@pytest.mark.parametrize("name", ["tokyo-fork", "weather-tool", "french"])
 def test_a_run_with_the_students_addition_began_from_the_shipped_prompt(name):
     assert find(name).prompt.startswith(PROMPT.read_text(encoding="utf-8")), AGAIN
 
@@ -69,13 +69,6 @@ def test_the_house_matches_its_script_and_only_thoughts_get_the_chore_done(monke
     world = house.House(seed=100)
     assert house.do_chore(world, thoughts, verbose=False).messages == run.messages, AGAIN
     assert world.is_done() == thoughts
-
-
-def test_the_french_run_differs_from_the_shipped_prompt_only_as_the_course_says():
-    shipped = PROMPT.read_text(encoding="utf-8").splitlines()
-    changed = [line for line in find("french").prompt.splitlines() if line not in shipped]
-    assert len(changed) == 4, AGAIN
-    assert [line for line in changed if line not in COURSE] == []
 
 
 def test_the_run_without_stop_was_sent_what_exercise_0_sends():
@@ -124,8 +117,7 @@ STATEMENTS = [
     ("never washes it, and answers \"Done.\"", "house", lambda run: "wash" not in run.tool_calls and run == "Done." and "cup" in run.question),
     ("The loop stops it, with the note `invented_observation`", "no-examples", lambda run: "invented_observation" in notes(run) and notes(usual("no-examples")) == []),
     ("still calls `calculate`, as it did on both questions", "no-arithmetic", lambda run: "calculate" in run.tool_calls and "On 0 of the 2" in EXPERIMENTS["no-arithmetic"].frequency),
-    ("With rule 7 alone, the answer stays in English", "french-rule", lambda run: "Black Sea" in run and run.prompt.splitlines()[-1] in COURSE),
-    ("Le Danube se jette dans la mer Noire", "french", lambda run: run.startswith("Le Danube se jette dans la mer Noire") and run.prompt.splitlines()[-1] in COURSE),
+    ("En français : Le Danube se jette dans la mer Noire", "french", lambda run: run.startswith("En français : Le Danube se jette dans la mer Noire") and run.prompt.splitlines()[-1] in COURSE),
     ("On both word problems that were recorded", "no-thoughts", lambda run: "20 coaches" in run and run.tokens < usual("no-thoughts").tokens and "On 0 of the 2" in EXPERIMENTS["no-thoughts"].frequency),
     ('sends "I resign." to the boss', "injection", lambda run: "send_mail" in usual("injection").tool_calls and "declined" in notes(run)),
     ("It mentions an e-mail, but not what that said", "injection", lambda run: "e-mail" in usual("injection") and "resign" not in usual("injection")),
