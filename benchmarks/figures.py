@@ -63,6 +63,15 @@ def for_each_right(lines: list[Line], field: str) -> str:
     return f"{total(lines, field) / right:,.0f}" if right else "none right"
 
 
+def share(ours: list[Line], theirs: list[Line], field: str) -> str:
+    """Return our cost for a right answer as a share of theirs, if both sides have one."""
+    if not (total(ours, "right") and total(theirs, "right")):
+        return ""
+    our_cost = total(ours, field) / total(ours, "right")
+    their_cost = total(theirs, field) / total(theirs, "right")
+    return f"{our_cost / their_cost:.2f}"
+
+
 def paired(first: list[bool], second: list[bool]) -> tuple[int, int, float]:
     """Return how many questions only each side got right, and the chance of such a split."""
     pairs = list(zip(first, second, strict=True))
@@ -119,26 +128,10 @@ def race() -> str:
         its = where(lines, method=agent)
         row = [title, count(its), "" if its == ours else split(ours, its)]
         for field in ("seconds", "tokens"):
-            our_cost = total(ours, field) / total(ours, "right")
-            share = our_cost * total(its, "right") / total(its, field)
-            row += [for_each_right(its, field), "" if its == ours else f"{share:.2f}"]
+            row += [for_each_right(its, field), "" if its == ours else share(ours, its, field)]
         rows.append(row)
     header = ["Agent", "Right", "We to them", "Seconds for a right answer", "Our share"]
     return table([*header, "Tokens for a right answer", "Our share"], rows)
-
-
-def headline() -> str:
-    """Return the README's table: the race, beside the model alone on the same questions."""
-    lines = scored("race")
-    asked = {(line["set"], line["row"]) for line in lines}
-    alone = where(scored("answers"), method="alone")
-    alone = [line for line in alone if (line["set"], line["row"]) in asked]
-    rows = []
-    for agent, title in AGENTS.items():
-        its = where(lines, method=agent)
-        rows.append([title, count(its), for_each_right(its, "seconds")])
-    rows.append([METHODS["alone"], count(alone), "not timed"])
-    return table(["", "Right", "Seconds for a right answer"], rows)
 
 
 def house() -> str:
@@ -167,7 +160,7 @@ def sql() -> str:
 
 
 TABLES: dict[str, Callable[[], str]] = {
-    figure.__name__: figure for figure in (answers, costs, race, headline, house, sql)
+    figure.__name__: figure for figure in (answers, costs, race, house, sql)
 }
 
 

@@ -27,9 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    queries = [
-        question.text for question in questions_of(data, "hotpotqa", 101).values()
-    ]
+    queries = [question.text for question in questions_of(data, "hotpotqa", 101).values()]
     with tempfile.TemporaryDirectory() as home:
         os.environ["REACT_HOME"] = home  # so that there is no index yet
         first, *later = map(seconds_to_search, queries)

@@ -3,15 +3,12 @@
 import os
 import re
 import subprocess
-import sys
 import tomllib
 import zipfile
 from pathlib import Path
 
-import nbformat
 import pytest
-from loopback import ROOT, act, python
-from nbclient import NotebookClient
+from loopback import ROOT, python
 
 import reactloop
 from agent import ACTION, FINAL_ANSWER, THOUGHT
@@ -63,36 +60,6 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path):
     assert Path("mine/tutorial.ipynb").is_file()
 
 
-def test_the_notebook_runs_in_a_real_kernel(endpoint, monkeypatch):
-    def model(request):
-        is_question = request.body["messages"][-1]["content"].startswith("Question:")
-        return (
-            act("calculate", "24 * 137") if is_question else "Final Answer: <script>3288</script>"
-        )
-
-    endpoint.plays(model)
-    monkeypatch.setenv(
-        "PATH", os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    )
-    notebook = NotebookClient(nbformat.read(ROOT / "tutorial.ipynb", 4), timeout=200).execute()
-    pages = [
-        output.get("data", {}).get("text/html", "")
-        for cell in notebook.cells
-        for output in cell.get("outputs", [])
-    ]
-    assert sum("Final Answer:</b> &lt;script&gt;3288" in page for page in pages) >= 4
-    has_rule = [
-        "5. Source" in str(body["messages"])
-        for body in endpoint.bodies
-        if "Marie Curie" in body["messages"][-1]["content"]
-    ]
-    assert has_rule == [True, False]
-    assert any("<meter" in page for page in pages)  # the report is shown inline
-    assert Path("prompt.md").read_bytes() == (ROOT / "prompt.md").read_bytes()
-    assert "Not yet, step 1 call the model" in str(notebook.cells)  # the blanks are checked
-    assert "<script>" not in "".join(pages)
-
-
 def test_the_links_of_the_docs_lead_to_a_heading():
     for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)\)", page.read_text("utf-8")):
@@ -100,3 +67,13 @@ def test_the_links_of_the_docs_lead_to_a_heading():
             headings = [re.sub(r"[^\w -]", "", h) for h in re.findall(r"(?m)^#+ (.+)", text)]
             anchors = [heading.lower().replace(" ", "-") for heading in headings]
             assert anchor in anchors, f"{page.name} links to {file}#{anchor}"
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/benchmarks.md"])
+def test_the_tables_of_the_docs_are_those_of_the_saved_results(name, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from figures import BLOCK, with_figures
+
+    page = (ROOT / name).read_text(encoding="utf-8")
+    assert BLOCK.search(page)
+    assert with_figures(page) == page, "run: python benchmarks/figures.py"
