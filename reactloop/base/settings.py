@@ -15,7 +15,7 @@ import platformdirs
 from reactloop.base.errors import InputError
 from reactloop.base.files import read_text, writing_to_home
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"
 QUOTES = "\"'“”‘’«» \t\r\n\u00a0"  # Word and TextEdit curl the quotes around a value
 OUR_SETTING = re.compile(r"REACT_|_API_KEY|_BASE_URL|_CONTEXT_LENGTH|HF_", re.IGNORECASE)
 KEY_NAME = re.compile(r"\w+_API_KEY|HF_TOKEN")

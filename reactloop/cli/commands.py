@@ -67,7 +67,7 @@ def new(given: Namespace) -> None:
     """Make your own copy of the three files, the blank agent and the course."""
     from reactloop.course import scaffold
 
-    files = scaffold.new(given.folder, **({"part": 2} if given.part == 2 else {}))
+    files = scaffold.new(given.folder, given.part)
     top_names = dict.fromkeys(path.relative_to(given.folder).parts[0] for path in files)
     written = ", ".join(top_names) or "nothing"
     emit(

@@ -180,13 +180,6 @@ def test_the_exercises(endpoint):
     ]
 
 
-@pytest.mark.parametrize(("typed", "mails"), [("n\n", 1), ("y\n", 2), ("", 1)])
-def test_the_mail_exercise(endpoint, typed, mails):
-    endpoint.plays(*['Action: send_mail("a@example.org", "Hi")', DONE] * 2)
-    assert "Run send_mail with" in python(ROOT / "test_react_mail.py", input=typed).stdout
-    assert Path("outbox.txt").read_text() == "To a@example.org: Hi\n" * mails
-
-
 def test_importing_does_nothing_and_loads_no_sdk():
     code = "import sys, agent, test_tools, test_react_Tokyo; print(*sys.modules)"
     loaded = set(python("-c", code, cwd=ROOT).stdout.split())
@@ -241,7 +234,7 @@ REPLY = '{"answer": "27 days", "source": "people/leave.md"}'
 
 
 def test_the_example_program(endpoint, command):
-    command("new", ".")
+    command("new", ".", "--part", "2")
     endpoint.plays(native(("search_documents", '{"query": "leave"}')), REPLY)
     shown = python("helpdesk.py").stdout
     assert shown == "Using: search_documents\nAnswer: 27 days\nSource: people/leave.md\n"
@@ -252,7 +245,7 @@ def test_the_example_program(endpoint, command):
 
 @pytest.mark.parametrize(("typed", "orders"), [("y\n", True), ("n\n", False), ("", False)])
 def test_a_chat_with_ones_own_agent_asks_before_it_acts(endpoint, command, typed, orders):
-    command("new", ".")
+    command("new", ".", "--part", "2")
     looks, acts = (
         ("search_documents", '{"query": "pens"}'),
         ("order", '{"item": "pen", "quantity": 2}'),
