@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 
 import saved
+from figures import METHODS
 from question_sets import SETS, questions_of
 
 from agent import PROMPT, react_agent
@@ -24,7 +25,6 @@ from reactloop.lab.scoring.verdicts import score
 from reactloop.lab.switches import switch_off
 from tools import TOOLS
 
-METHODS = {"alone": "Alone", "act": "Actions only", "react": "ReAct"}
 REPLY_TOKENS = 320  # as the embedded model has them, so that an endpoint gives the same runs
 OBSERVATION_CHARS = 1600
 MAX_STEPS = 6
