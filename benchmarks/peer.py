@@ -25,7 +25,9 @@ MAX_CALLS = 6
 MAX_REPLY_TOKENS = 512  # the embedded model's 320 would cut a CodeAgent off in mid-program
 # All our advice but that on our format. The peers' own prompts teach theirs.
 OUR_PROMPT = agent.PROMPT.read_text(encoding="utf-8")
-ADVICE = "\n".join(re.findall(r"(?m)(?:^[2-9]\. |(?=For arithmetic))(.+)", OUR_PROMPT))
+RULES = re.findall(r"^[2-9]\. (.+)", OUR_PROMPT, re.MULTILINE)
+HOW_TO_THINK = re.findall(r"For arithmetic.+", OUR_PROMPT)
+ADVICE = "\n".join(HOW_TO_THINK + RULES)
 Ask = Callable[[str], object]
 
 
@@ -90,7 +92,10 @@ def smolagents(url: str, key: str) -> Ask:
 
 
 def langchain(url: str, key: str) -> Ask:
-    """create_agent, with native tool calls. The examples are earlier turns of the chat."""
+    """create_agent, with native tool calls. The examples are earlier turns of the chat.
+
+    Its format has no Thoughts. If the examples show some, the model often never gets to a call.
+    """
     from langchain.agents import create_agent
     from langchain.agents.middleware import ModelCallLimitMiddleware
     from langchain.messages import AIMessage, HumanMessage, ToolMessage
@@ -99,16 +104,16 @@ def langchain(url: str, key: str) -> Ask:
     turns: list[Any] = []
     for example in examples():
         turns.append(HumanMessage(example.question))
-        for thought, name, given, observation in example.calls:
+        for _thought, name, given, observation in example.calls:
             call = {"name": name, "args": {ARGUMENTS[name]: given}, "id": f"call_{len(turns)}"}
-            turns.append(AIMessage(thought, tool_calls=[call]))
+            turns.append(AIMessage("", tool_calls=[call]))
             turns.append(ToolMessage(observation, tool_call_id=call["id"]))
-        turns.append(AIMessage(f"{example.thought}\n{example.answer}"))
+        turns.append(AIMessage(example.answer))
     model = ChatOpenAI(
         model="model", base_url=url, api_key=key, temperature=0, max_tokens=MAX_REPLY_TOKENS
     )
     limit = ModelCallLimitMiddleware(run_limit=MAX_CALLS, exit_behavior="error")
-    peer = create_agent(model, TOOLS, system_prompt=ADVICE, middleware=[limit])
+    peer = create_agent(model, TOOLS, system_prompt="\n".join(RULES), middleware=[limit])
 
     def ask(question: str) -> object:
         messages = peer.invoke({"messages": [*turns, HumanMessage(question)]})["messages"]

@@ -1,6 +1,6 @@
 """The race: reactloop, smolagents, DSPy and LangChain, with one server and the same tools.
 
-    python benchmarks/peers.py DATA FOLDER [--threads N]
+    python benchmarks/peers.py DATA FOLDER [--sets svamp squad] [--threads N]
 
 Each framework is installed in an environment of its own under FOLDER, where its traces go too.
 The agents take turns on each question, and a question's lines are saved together. So the seconds
@@ -97,6 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--threads", default="-1", help="of the server; by default, every core")
     given = parser.parse_args()
     folder = given.folder.resolve()
@@ -104,7 +105,8 @@ def main() -> None:
 
     out = saved.RESULTS / "race.jsonl"
     done = {(line["set"], line["row"]) for line in saved.read(out)}
-    left = [(name, row) for name, row in QUESTIONS if (name, row) not in done]
+    chosen = [(name, row) for name, row in QUESTIONS if name in given.sets]
+    left = [question for question in chosen if question not in done]
     if not left:
         return
     with ExitStack() as running:
