@@ -17,11 +17,32 @@ from pathlib import Path
 
 import saved
 
+from reactloop.base.messages import Message, Reply, Schema
 from reactloop.models import load_model
+from reactloop.models.protocol import Model, OnText
 from reactloop.sql import readonly, writer
 
 ALL_ROWS = 100_000
 OUT = saved.RESULTS / "sql.jsonl"
+
+
+class Counted(Model):
+    """The model of the settings, with a count of the tokens that it has written."""
+
+    def __init__(self) -> None:
+        self.model = load_model()
+        self.observation_chars = self.model.observation_chars
+        self.written = 0
+
+    def __call__(
+        self,
+        messages: list[Message],
+        schemas: list[Schema] | None = None,
+        on_text: OnText | None = None,
+    ) -> Reply:
+        reply = self.model(messages, schemas, on_text)
+        self.written += reply.completion_tokens
+        return reply
 
 
 def same_rows(path: Path, sql: str, gold: str) -> bool:
@@ -40,7 +61,7 @@ def comparable(row: tuple[object, ...]) -> tuple[str, ...]:
 
 def measure(question: dict[str, str], path: Path) -> None:
     """Ask one question, and save its line."""
-    model, started = load_model(), time.perf_counter()
+    model, started = Counted(), time.perf_counter()
     lookup = writer.look_up(path, question["question"], model)
     sql = lookup.attempts[-1]
     doubt = writer.doubt_about(question["question"], sql, lookup.rows, model) if lookup.rows else ""
@@ -52,6 +73,7 @@ def measure(question: dict[str, str], path: Path) -> None:
         "right": lookup.rows is not None and same_rows(path, sql, question["sql"]),
         "doubted": bool(doubt),
         "seconds": round(time.perf_counter() - started, 1),
+        "written": model.written,
     }
     saved.append(OUT, line)
 
