@@ -26,6 +26,8 @@ bench: $(VENV)/installed
 	$(BIN)/python benchmarks/answers.py $(DATA)
 	$(BIN)/python benchmarks/chores.py
 	$(BIN)/python benchmarks/sql.py $(DATA)
+	$(BIN)/python benchmarks/typed.py
+	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/peers.py $(DATA) $(RESULTS)
 	$(BIN)/python benchmarks/figures.py
 

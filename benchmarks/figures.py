@@ -8,6 +8,7 @@ A table stands between the lines `<!-- figures: NAME -->` and `<!-- end -->`.
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from statistics import median
 
 from question_sets import SETS
 from saved import RESULTS, Line, read
@@ -117,11 +118,14 @@ def costs() -> str:
     return table(header, rows)
 
 
+def raced() -> list[Line]:
+    """Return the race's scored lines. `tokens` counts those that were read and those written."""
+    return [line | {"tokens": line["read"] + line["written"]} for line in scored("race")]
+
+
 def race() -> str:
     """Return each agent's right answers and costs, and ours as a share of theirs."""
-    lines = scored("race")
-    for line in lines:
-        line["tokens"] = line["read"] + line["written"]
+    lines = raced()
     ours = where(lines, method="reactloop")
     rows = []
     for agent, title in AGENTS.items():
@@ -132,6 +136,35 @@ def race() -> str:
         rows.append(row)
     header = ["Agent", "Right", "We to them", "Seconds for a right answer", "Our share"]
     return table([*header, "Tokens for a right answer", "Our share"], rows)
+
+
+def profile() -> str:
+    """Return what each agent's mean run was made of."""
+    rows = []
+    for agent, title in AGENTS.items():
+        lines = where(raced(), method=agent)
+        tokens = [f"{total(lines, field) / len(lines):.0f}" for field in ("read", "written")]
+        whole = total(lines, "seconds")
+        reading, writing = total(lines, "reading_seconds"), total(lines, "writing_seconds")
+        parts = [
+            f"{seconds / whole:.0%}" for seconds in (reading, writing, whole - reading - writing)
+        ]
+        rows.append([title, *tokens, *parts])
+    header = ["Agent", "Tokens read in a run", "Tokens written"]
+    return table([*header, "Time spent reading", "Writing", "All else"], rows)
+
+
+def headline() -> str:
+    """Return the race in short, beside the model alone on the same questions."""
+    asked = {(line["set"], line["row"]) for line in raced()}
+    alone = where(scored("answers"), method="alone")
+    alone = [line for line in alone if (line["set"], line["row"]) in asked]
+    rows = [[METHODS["alone"], count(alone), "not timed", "not counted"]]
+    for agent, title in AGENTS.items():
+        its = where(raced(), method=agent)
+        costs = [for_each_right(its, field) for field in ("seconds", "tokens")]
+        rows.append([title, count(its), *costs])
+    return table(["", "Right", "Seconds for a right answer", "Tokens for a right answer"], rows)
 
 
 def house() -> str:
@@ -159,8 +192,39 @@ def sql() -> str:
     return table(["", "Questions"], rows)
 
 
+def typed() -> str:
+    """Return how many runs gave a value of the type that was asked for."""
+    return table(
+        ["", "Questions"], [["A valid value", count(read(RESULTS / "typed.jsonl"), "valid")]]
+    )
+
+
+def waits() -> str:
+    """Return the median seconds of each wait."""
+    lines = read(RESULTS / "speed.jsonl")
+    rows = []
+    for wait in dict.fromkeys(line["wait"] for line in lines):
+        seconds = median(line["seconds"] for line in where(lines, wait=wait))
+        rows.append([wait, f"{seconds:.0f}"])
+    return table(["Wait", "Seconds"], rows)
+
+
+def classroom() -> str:
+    """Return how long a class waited in each round."""
+    lines = read(RESULTS / "classroom.jsonl")
+    rows = []
+    for number in sorted({line["round"] for line in lines}):
+        of_round = where(lines, round=number)
+        seconds = [line["seconds"] for line in of_round]
+        rate = 60 * total(of_round, "steps") / max(seconds)
+        rows.append([number, f"{median(seconds):.0f} s", f"{max(seconds):.0f} s", f"{rate:.1f}"])
+    header = ["Round", "Median wait", "Longest wait", "Steps a minute, for the whole class"]
+    return table(header, rows)
+
+
 TABLES: dict[str, Callable[[], str]] = {
-    figure.__name__: figure for figure in (answers, costs, race, house, sql)
+    figure.__name__: figure
+    for figure in (answers, costs, race, profile, headline, house, sql, typed, waits, classroom)
 }
 
 

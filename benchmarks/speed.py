@@ -1,13 +1,12 @@
 """The wait for an exercise: beside llama-server with the same file, and after an edit to a rule.
 
-    python benchmarks/speed.py RESULTS [--rounds N]
+    python benchmarks/speed.py [--rounds N]
 
 Each time is a new process, from its start. It needs the server that llama_server.py describes.
-It resumes.
+A round's lines are saved together, and it goes on from the rounds that its file already has.
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
@@ -15,8 +14,8 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 
+import saved
 from llama_server import llama_server
 
 from reactloop.lab.switches import switch_off
@@ -29,12 +28,6 @@ FIRST_THOUGHT = """
 import os, sys, agent
 agent.react_agent("What is 987 * 654?", prompt=sys.argv[1], on_step=lambda step: os._exit(0))
 """
-RATIOS = [
-    ("exercise, nothing saved", "exercise, llama-server"),
-    ("exercise, prompt saved", "exercise, llama-server"),
-    ("first thought, rule 6 deleted", "first thought, nothing saved"),
-    ("first thought, rule 1 deleted", "first thought, nothing saved"),
-]
 
 
 def python(code: str, *arguments: str, **settings: str) -> None:
@@ -49,6 +42,7 @@ def without_rule(prompt: Path, number: int) -> str:
 
 
 def one_round(model: Path) -> dict[str, float]:
+    """Return the seconds of each wait."""
     prompt, chars = ROOT / "prompt.md", str(EmbeddedModel.observation_chars)
 
     def served() -> None:
@@ -61,14 +55,19 @@ def one_round(model: Path) -> dict[str, float]:
 
     seconds = {}
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as two:
-        for name, work in {
-            "exercise, llama-server": served,
-            "exercise, nothing saved": embedded(one, EXERCISE),
-            "exercise, prompt saved": embedded(one, EXERCISE),
-            "first thought, nothing saved": embedded(two, FIRST_THOUGHT, prompt.read_text("utf-8")),
-            "first thought, rule 6 deleted": embedded(two, FIRST_THOUGHT, without_rule(prompt, 6)),
-            "first thought, rule 1 deleted": embedded(two, FIRST_THOUGHT, without_rule(prompt, 1)),
-        }.items():
+        exercise = embedded(one, EXERCISE)
+        waits = {
+            "The Tokyo exercise, reading the prompt first": exercise,
+            "The same, once the prompt's state is saved": exercise,
+            "The same, on a newly started `llama-server` built for the processor": served,
+            "The first Thought, reading the prompt first": embedded(
+                two, FIRST_THOUGHT, prompt.read_text("utf-8")
+            ),
+        }
+        for rule in (6, 1):
+            work = embedded(two, FIRST_THOUGHT, without_rule(prompt, rule))
+            waits[f"The first Thought after rule {rule} is deleted"] = work
+        for name, work in waits.items():
             start = time.perf_counter()
             work()
             seconds[name] = time.perf_counter() - start
@@ -76,21 +75,14 @@ def one_round(model: Path) -> dict[str, float]:
 
 
 def main() -> None:
+    """Run each round that has no lines yet."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
-    given = parser.parse_args()
-    given.results.mkdir(parents=True, exist_ok=True)
-    files = [given.results / f"speed-{number}.json" for number in range(1, given.rounds + 1)]
-    for file in files:
-        if not file.exists():
-            file.write_text(json.dumps(one_round(weights.find(pinned.DEFAULT))), encoding="utf-8")
-    rounds = [json.loads(file.read_text(encoding="utf-8")) for file in files]
-    for name in rounds[0]:
-        print(f"{name}: {median(seconds[name] for seconds in rounds):.1f} s")
-    for ours, beside in RATIOS:
-        ratios = sorted(round(seconds[ours] / seconds[beside], 2) for seconds in rounds)
-        print(f"{ours} / {beside}: {median(ratios):.2f}, of {ratios}")
+    parser.add_argument("--rounds", type=int, default=1)
+    out = saved.RESULTS / "speed.jsonl"
+    done = {line["round"] for line in saved.read(out)}
+    for number in range(len(done) + 1, parser.parse_args().rounds + 1):
+        for wait, seconds in one_round(weights.find(pinned.DEFAULT)).items():
+            saved.append(out, {"round": number, "wait": wait, "seconds": round(seconds, 1)})
 
 
 if __name__ == "__main__":

@@ -1,20 +1,19 @@
 """How often `output_type` gives a valid value, on the model of the settings and the sample library.
 
-    python benchmarks/typed.py RESULTS
+    python benchmarks/typed.py
 
 The questions are model-written. The script counts valid values, which may still be wrong.
-Each run is saved as it ends, so the script can be stopped and started again.
+It goes on from the lines that its file already has.
 """
 
-import argparse
 import os
 from datetime import date
-from pathlib import Path
 from typing import Any, Literal
 
+import saved
 from pydantic import BaseModel
 
-from reactloop import ReActAgent, load_run
+from reactloop import ReActAgent
 from tools import calculate, search_web
 
 
@@ -65,24 +64,15 @@ QUESTIONS: list[tuple[Any, str]] = [
 
 
 def main() -> None:
-    """Ask each question that has no saved run yet, and count the valid values."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("results", type=Path)
-    folder = parser.parse_args().results / "typed"
-    folder.mkdir(parents=True, exist_ok=True)
+    """Ask each question that has no line yet."""
     os.environ["REACT_OFFLINE"] = "1"
     agent = ReActAgent(tools=[search_web, calculate], max_react_rounds=6, verbose=False)
-
-    valid = 0
-    for number, (kind, question) in enumerate(QUESTIONS, 1):
-        file = folder / f"{number}.json"
-        if not file.exists():
-            agent.run(question, session=None, output_type=kind).save(file)
-        answer = load_run(file)
-        if answer.found:
-            valid += 1
-        print(f"{number}. {question} {answer.tool_calls} {str(answer)[:200]!r}", flush=True)
-    print(f"Valid: {valid} of {len(QUESTIONS)}")
+    out = saved.RESULTS / "typed.jsonl"
+    done = {line["row"] for line in saved.read(out)}
+    for row, (kind, question) in enumerate(QUESTIONS):
+        if row not in done:
+            run = agent.run(question, session=None, output_type=kind)
+            saved.append(out, {"row": row, "valid": run.found} | saved.facts_of(run))
 
 
 if __name__ == "__main__":
