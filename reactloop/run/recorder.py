@@ -9,6 +9,7 @@ The loop in agent.py decides what happens. Run does the work, with the help of t
     trace.py      writes down each step, and tells the display
 """
 
+import math
 import re
 import sys
 import time
@@ -170,7 +171,8 @@ class Run:
         try:
             trace.emit(Event("start", answer=trace.answer))
             # With listening(None), the events of sub-agents do not reach our listener.
-            with assigned(note_taker, trace.note), listening(None):
+            # The time limit never ends. It is here so that Ctrl-C cancels every started tool.
+            with assigned(note_taker, trace.note), listening(None), threads.time_limit(math.inf):
                 yield
         except BaseException as error:
             self.end_after(error)

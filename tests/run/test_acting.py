@@ -496,6 +496,26 @@ def test_ctrl_c_stops_the_tool_and_the_run(run):
     assert cancelled.wait(20)
 
 
+def test_ctrl_c_stops_a_tool_that_nobody_waits_for_yet(run, monkeypatch):
+    begun, cancelled = threading.Event(), threading.Event()
+
+    async def wait():
+        begun.set()
+        try:
+            await asyncio.sleep(60)
+        finally:
+            cancelled.set()
+
+    def interrupted(self, call):
+        begun.wait(20)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("reactloop.Run.wait_for", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        run([wait], ("wait", {}))
+    assert cancelled.wait(5)
+
+
 def test_an_async_tool_may_run_an_agent_that_has_async_tools():
     async def inner():
         return "deep"
