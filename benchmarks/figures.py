@@ -108,9 +108,10 @@ def answers() -> str:
 
 def costs() -> str:
     """Return what each method wrote, and how much of its score rests on a reading."""
+    answer_lines = scored("answers")
     rows = []
     for method, title in METHODS.items():
-        lines = where(scored("answers"), method=method)
+        lines = where(answer_lines, method=method)
         unsure = where(lines, verdict="unsure")
         unanswered = len(where(lines, answer=""))
         rows.append([title, for_each_right(lines, "written"), unanswered, count(unsure)])
@@ -140,9 +141,10 @@ def race() -> str:
 
 def profile() -> str:
     """Return what each agent's mean run was made of."""
+    race_lines = raced()
     rows = []
     for agent, title in AGENTS.items():
-        lines = where(raced(), method=agent)
+        lines = where(race_lines, method=agent)
         tokens = [f"{total(lines, field) / len(lines):.0f}" for field in ("read", "written")]
         whole = total(lines, "seconds")
         reading, writing = total(lines, "reading_seconds"), total(lines, "writing_seconds")
@@ -156,12 +158,13 @@ def profile() -> str:
 
 def headline() -> str:
     """Return the race in short, beside the model alone on the same questions."""
-    asked = {(line["set"], line["row"]) for line in raced()}
+    race_lines = raced()
+    asked = {(line["set"], line["row"]) for line in race_lines}
     alone = where(scored("answers"), method="alone")
     alone = [line for line in alone if (line["set"], line["row"]) in asked]
     rows = [[METHODS["alone"], count(alone), "not timed", "not counted"]]
     for agent, title in AGENTS.items():
-        its = where(raced(), method=agent)
+        its = where(race_lines, method=agent)
         costs = [for_each_right(its, field) for field in ("seconds", "tokens")]
         rows.append([title, count(its), *costs])
     return table(["", "Right", "Seconds for a right answer", "Tokens for a right answer"], rows)

@@ -78,9 +78,10 @@ def main() -> None:
     """Run each round that has no lines yet."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=1)
+    given = parser.parse_args()
     out = saved.RESULTS / "speed.jsonl"
     done = {line["round"] for line in saved.read(out)}
-    for number in range(len(done) + 1, parser.parse_args().rounds + 1):
+    for number in range(len(done) + 1, given.rounds + 1):
         for wait, seconds in one_round(weights.find(pinned.DEFAULT)).items():
             saved.append(out, {"round": number, "wait": wait, "seconds": round(seconds, 1)})
 
